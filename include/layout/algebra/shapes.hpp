@@ -1,0 +1,203 @@
+// Arithmetic on shapes and coordinates.
+#pragma once
+
+#include "compact.hpp"
+#include "index.hpp"
+
+namespace tilework {
+namespace detail {
+namespace engine {
+
+constexpr Node size_of(Workspace&, Node const& node) { return number(size(node)); }
+constexpr Node rank_of(Workspace&, Node const& node) { return number(domain(node).rank); }
+
+constexpr Node depth_of(Workspace& w, Node const& any) {
+  Node const node = domain(any);
+  Value deepest = 0;
+  if (!node.branches()) return number(0);
+  for (Node const& mode : node) deepest = max(deepest, depth_of(w, mode).extent);
+  return number(deepest + 1);
+}
+
+constexpr Node product_each(Workspace& w, Node const& shape) {
+  List sizes(w);
+  for (Node const& mode : shape) sizes.push(number(size(mode)));
+  return sizes.tuple();
+}
+
+/// Two tuples divide mode by mode. An integer is divided out of a tuple's modes from the first on.
+constexpr Node divide_shape(Workspace& w, Node const& shape, Node const& by, bool exactly) {
+  if (!shape.branches()) {
+    Value const divisor = size(by);
+    w.require(0 < divisor, "the divisor is 0");
+    if (exactly) {
+      w.require(either(divides(divisor, shape.extent), divides(shape.extent, divisor)),
+                "neither of {} and {} divides the other", shape.extent, divisor);
+    }
+    return number(ceil_div(shape.extent, divisor));
+  }
+  if (by.branches() && by.rank > shape.rank) return w.refuse("{} has more modes than {}", by, shape), shape;
+  List modes(w);
+  Node left = by;
+  for (int i = 0; i < shape.rank; ++i) {
+    modes.push(divide_shape(w, shape[i], !by.branches() ? left : i < by.rank ? by[i] : number(1), exactly));
+    if (!by.branches()) left = number(ceil_div(left.extent, max(size(shape[i]), 1)));
+  }
+  return modes.tuple();
+}
+
+constexpr Node ceil_div_shape(Workspace& w, Node const& shape, Node const& by) {
+  return divide_shape(w, shape, by, false);
+}
+constexpr Node shape_div(Workspace& w, Node const& shape, Node const& by) { return divide_shape(w, shape, by, true); }
+
+constexpr Node round_up(Workspace& w, Node const& shape, Node const& to) {
+  if (shape.branches() != to.branches() || to.rank > shape.rank)
+    return w.refuse("{} is not nested as {} is", to, shape), shape;
+  if (!shape.branches()) return number(ceil_div_shape(w, shape, to).extent * to.extent);
+  List modes(w);
+  for (int i = 0; i < shape.rank; ++i) modes.push(i < to.rank ? round_up(w, shape[i], to[i]) : shape[i]);
+  return modes.tuple();
+}
+
+constexpr Node evenly_divides(Workspace& w, Node const& shape, Node const& tiler) {
+  if (!tiler.is(Kind::tuple)) return number(both(0 < size(tiler), divides(max(size(tiler), 1), size(shape))));
+  Value even = tiler.rank <= shape.rank;
+  for (int i = 0; i < tiler.rank && i < shape.rank; ++i)
+    even = both(even, evenly_divides(w, shape[i], tiler[i]).extent);
+  return number(even);
+}
+
+constexpr Node compatible(Workspace& w, Node const& a, Node const& b) {
+  if (!a.branches()) return number(equal(a.extent, size(b)));
+  Value fits = b.branches() && a.rank == b.rank;
+  for (int i = 0; i < a.rank && !fits.is(0); ++i) fits = both(fits, compatible(w, a[i], b[i]).extent);
+  return number(fits);
+}
+
+constexpr Node weakly_congruent(Workspace& w, Node const& a, Node const& b) {
+  bool fits = !a.branches() || (b.branches() && a.rank == b.rank);
+  for (int i = 0; a.branches() && i < a.rank && fits; ++i) fits = weakly_congruent(w, a[i], b[i]).extent.is(1);
+  return number(fits);
+}
+
+constexpr Node congruent(Workspace& w, Node const& a, Node const& b) {
+  return number(both(weakly_congruent(w, a, b).extent, weakly_congruent(w, b, a).extent));
+}
+
+constexpr Node idx2crd(Workspace& w, Node const& index, Node const& shape, Node const& stride) {
+  if (index.is(Kind::tuple)) {
+    if (index.rank != shape.rank || (stride.branches() && stride.rank != shape.rank))
+      return w.refuse("{} is not nested as {} is", index, shape), index;
+    List modes(w);
+    for (int i = 0; i < index.rank; ++i)
+      modes.push(idx2crd(w, index[i], shape[i], stride.branches() ? stride[i] : stride));
+    return modes.tuple();
+  }
+  Value const at = as_index(index.extent, false);
+  w.require(0 <= at, "the index {} is negative", at);
+  if (stride.is(Kind::keep)) return graft(w, shape, digits(w, at, leaves(w, shape)), Kind::tuple);
+  Node const layout = make_layout(w, shape, stride);
+  List const coords = leaves(w, layout);
+  for (Node& mode : coords) {
+    w.require(0 <= mode.stride, "the stride {} is negative", mode.stride);
+    mode = number(choose(equal(mode.stride, 0), 0, at / max(mode.stride, 1) % max(mode.extent, 1)));
+  }
+  return graft(w, layout, coords, Kind::tuple);
+}
+
+constexpr Node crd2idx(Workspace& w, Node const& coord, Node const& shape, Node const& stride) {
+  return index(w, stride.is(Kind::keep) ? column_major(w, shape) : make_layout(w, shape, stride), coord);
+}
+
+}  // namespace engine
+
+TILEWORK_DETAIL_NAMED_OPERATION(size, "size", "*", size_of)
+TILEWORK_DETAIL_NAMED_OPERATION(rank, "rank", "*", rank_of)
+TILEWORK_DETAIL_NAMED_OPERATION(depth, "depth", "*", depth_of)
+TILEWORK_DETAIL_NAMED_OPERATION(ceil_div, "ceil_div", "NN", ceil_div_shape)
+TILEWORK_DETAIL_OPERATION(shape, "*")
+TILEWORK_DETAIL_OPERATION(stride, "L")
+TILEWORK_DETAIL_OPERATION(product_each, "T")
+TILEWORK_DETAIL_OPERATION(shape_div, "NN")
+TILEWORK_DETAIL_OPERATION(round_up, "NN")
+TILEWORK_DETAIL_OPERATION(evenly_divides, "NT")
+TILEWORK_DETAIL_OPERATION(compatible, "TT")
+TILEWORK_DETAIL_OPERATION(congruent, "**")
+TILEWORK_DETAIL_OPERATION(weakly_congruent, "**")
+TILEWORK_DETAIL_OPERATION(idx2crd, "CNc")
+TILEWORK_DETAIL_OPERATION(crd2idx, "CNc")
+
+}  // namespace detail
+
+/// The product of all the integers.
+template <IntTuple S>
+TILEWORK_HOST_DEVICE constexpr auto product(S const& shape) {
+  if constexpr (Integral<S>) {
+    return shape;
+  } else {
+    return detail::perform<detail::op::size>(shape);
+  }
+}
+
+/// The product of each mode, as a flat tuple.
+template <IntTuple S>
+TILEWORK_HOST_DEVICE constexpr auto product_each(S const& shape) {
+  return detail::perform<detail::op::product_each>(shape);
+}
+
+/// Two tuples are divided mode by mode; an integer is divided out of a tuple from its first mode on.
+template <IntTuple S, IntTuple D>
+requires(!Integral<S> || !Integral<D>) TILEWORK_HOST_DEVICE constexpr auto ceil_div(S const& shape, D const& divisor) {
+  return detail::perform<detail::op::ceil_div>(shape, divisor);
+}
+
+/// As `ceil_div`, but refuses a pair of extents of which neither divides the other.
+template <IntTuple S, IntTuple D>
+TILEWORK_HOST_DEVICE constexpr auto shape_div(S const& shape, D const& divisor) {
+  return detail::perform<detail::op::shape_div>(shape, divisor);
+}
+
+/// Rounds each mode up to a multiple.
+template <IntTuple S, IntTuple M>
+requires(!Integral<S> || !Integral<M>) TILEWORK_HOST_DEVICE constexpr auto round_up(S const& shape, M const& multiple) {
+  return detail::perform<detail::op::round_up>(shape, multiple);
+}
+
+/// Whether dividing `shape` by `tiler` leaves no overhang.
+template <IntTuple S, Tiler T>
+TILEWORK_HOST_DEVICE constexpr auto evenly_divides(S const& shape, T const& tiler) {
+  return detail::perform<detail::op::evenly_divides>(shape, tiler) != Int<0>{};
+}
+
+/// Whether every coordinate of `a` is one of `b` too, and the sizes are equal.
+template <Tiler A, Tiler B>
+TILEWORK_HOST_DEVICE constexpr auto compatible(A const& a, B const& b) {
+  return detail::perform<detail::op::compatible>(a, b) != Int<0>{};
+}
+
+/// Whether the two are nested alike.
+template <Tiler A, Tiler B>
+TILEWORK_HOST_DEVICE constexpr auto congruent(A const& a, B const& b) {
+  return detail::perform<detail::op::congruent>(a, b) != Int<0>{};
+}
+
+/// Whether `b` is nested at least as `a` is.
+template <Tiler A, Tiler B>
+TILEWORK_HOST_DEVICE constexpr auto weakly_congruent(A const& a, B const& b) {
+  return detail::perform<detail::op::weakly_congruent>(a, b) != Int<0>{};
+}
+
+/// The coordinate in `shape` of an index, first mode fastest; or, given the strides of a compact layout, of an offset.
+template <IntTuple I, IntTuple S, IntTuple... D>
+TILEWORK_HOST_DEVICE constexpr auto idx2crd(I const& index, S const& shape, D const&... stride) {
+  return detail::perform<detail::op::idx2crd>(index, shape, stride...);
+}
+
+/// The index in `shape` of a coordinate; or, given strides, its offset.
+template <IntTuple Coordinate, IntTuple S, class... D>
+TILEWORK_HOST_DEVICE constexpr auto crd2idx(Coordinate const& coord, S const& shape, D const&... stride) {
+  return detail::perform<detail::op::crd2idx>(coord, shape, stride...);
+}
+
+}  // namespace tilework

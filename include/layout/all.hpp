@@ -1,0 +1,11 @@
+// Layouts, their algebra, tensors and printing. Needs no CUDA header.
+#pragma once
+
+// First, so that a refusal's chain of includes is short.
+#include "engine/perform.hpp"
+// The rest.
+#include "algebra/common.hpp"
+#include "algebra/inverse.hpp"
+#include "algebra/product.hpp"
+#include "local.hpp"
+#include "print.hpp"

@@ -1,0 +1,78 @@
+// Tensors whose elements are computed rather than stored: coordinates, and functions of another tensor.
+#pragma once
+
+#include "tensor.hpp"
+
+namespace tilework {
+namespace detail {
+
+/// Adds coordinates mode by mode. A static 0 stands for zeros of any nesting, and so do missing modes.
+template <class A, class B>
+TILEWORK_HOST_DEVICE constexpr auto add_coords([[maybe_unused]] A const& a, [[maybe_unused]] B const& b) {
+  if constexpr (is_constant_v<0, B>) {
+    return a;
+  } else if constexpr (is_constant_v<0, A>) {
+    return b;
+  } else if constexpr (TupleLike<A> && TupleLike<B>) {
+    constexpr int modes = tuple_size_v<A> < tuple_size_v<B> ? tuple_size_v<B> : tuple_size_v<A>;
+    return transform(append<modes>(a, _0{}), append<modes>(b, _0{}), [](auto x, auto y) { return add_coords(x, y); });
+  } else {
+    return a + b;
+  }
+}
+
+template <class T>
+struct Zeros {
+  using type = _0;
+};
+template <class... T>
+struct Zeros<tuple<T...>> {
+  using type = tuple<typename Zeros<T>::type...>;
+};
+
+}  // namespace detail
+
+/// An iterator whose element is its own position, a coordinate.
+template <IntTuple Coordinate>
+struct coord_iterator {
+  using element_type = Coordinate const;
+  Coordinate coord;
+
+  TILEWORK_HOST_DEVICE constexpr Coordinate operator*() const { return coord; }
+  template <IntTuple Offset>
+  TILEWORK_HOST_DEVICE constexpr auto operator+(Offset const& offset) const {
+    return coord_iterator<decltype(detail::add_coords(coord, offset))>{detail::add_coords(coord, offset)};
+  }
+};
+
+/// The tensor whose element at each coordinate is that coordinate. Tiled and partitioned as some data is, it tells
+/// which elements a thread holds, also past the edge.
+template <IntTuple S>
+TILEWORK_HOST_DEVICE constexpr auto make_identity_tensor(S const& shape) {
+  return make_tensor(coord_iterator<typename detail::Zeros<S>::type>{}, make_identity_layout(shape));
+}
+
+/// An iterator whose elements are a function of another's.
+template <IteratorLike Iterator, class Function>
+struct transform_iterator {
+  using element_type = detail::Bare<decltype(std::declval<Function const&>()(*std::declval<Iterator>()))> const;
+  Iterator iterator;
+  Function function;
+
+  TILEWORK_HOST_DEVICE constexpr auto operator*() const { return function(*iterator); }
+  template <IntTuple Offset>
+  TILEWORK_HOST_DEVICE constexpr auto operator+(Offset const& offset) const {
+    return transform_iterator<decltype(iterator + offset), Function>{iterator + offset, function};
+  }
+};
+
+namespace lazy {
+
+/// A view whose element `i` is `function(tensor(i))`, computed at each access.
+template <TensorLike T, class Function>
+TILEWORK_HOST_DEVICE constexpr auto transform(T const& tensor, Function const& function) {
+  return make_tensor(transform_iterator<decltype(tensor.data()), Function>{tensor.data(), function}, tensor.layout());
+}
+
+}  // namespace lazy
+}  // namespace tilework

@@ -1,0 +1,85 @@
+// What differs between compilers, and the standard headers that the library needs.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <iosfwd>
+#include <stdexcept>
+#include <type_traits>
+#include <utility>
+
+#if defined(__CUDACC__)
+#define TILEWORK_HOST_DEVICE __forceinline__ __host__ __device__
+#define TILEWORK_DEVICE __forceinline__ __device__
+#define TILEWORK_COLD inline __host__ __device__
+#else
+/// Marks an inlined function for both the host and kernels.
+#define TILEWORK_HOST_DEVICE inline
+/// Marks an inlined function for kernels, on a GPU or in the simulator.
+#define TILEWORK_DEVICE inline
+/// Marks a function for both the host and kernels that is not worth inlining.
+#define TILEWORK_COLD inline
+#endif
+
+#if defined(__CUDA_ARCH__)
+#define TILEWORK_UNROLL _Pragma("unroll")
+#define TILEWORK_NO_UNROLL _Pragma("unroll 1")
+#define TILEWORK_CONSTANT static constexpr __device__
+#else
+/// Unrolls the next loop on a GPU.
+#define TILEWORK_UNROLL
+/// Keeps the next loop rolled on a GPU.
+#define TILEWORK_NO_UNROLL
+/// Declares a namespace-scope constant that kernels may pass by reference.
+#define TILEWORK_CONSTANT inline constexpr
+#endif
+
+/// `static_assert` on an expression whose type holds the answer, even if its operands are run-time objects.
+#define TILEWORK_STATIC_ASSERT_V(condition, ...) static_assert(decltype(condition)::value __VA_OPT__(, ) __VA_ARGS__)
+
+namespace tilework {
+
+using std::int64_t;
+
+/// Thrown on the host when an operation on run-time values has no lawful answer.
+class LayoutError : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
+namespace detail {
+
+/// Whether conditions on run-time values are tested: always on the host, and on a GPU with TILEWORK_CHECKED.
+#if defined(__CUDA_ARCH__) && !defined(TILEWORK_CHECKED)
+constexpr bool checked = false;
+#else
+constexpr bool checked = true;
+#endif
+
+/// Ends an operation that run-time values made unlawful.
+TILEWORK_COLD void fail(char const* sentence) {
+#if defined(__CUDA_ARCH__)
+  printf("tilework: %s\n", sentence);
+  __trap();
+#else
+  throw LayoutError(sentence);
+#endif
+}
+
+template <class T>
+using Bare = std::remove_cvref_t<T>;
+
+template <int64_t... Word>
+using Words = std::integer_sequence<int64_t, Word...>;
+
+template <int... I>
+using Indices = std::integer_sequence<int, I...>;
+
+template <int N>
+using IndicesTo = std::make_integer_sequence<int, N>;
+
+}  // namespace detail
+}  // namespace tilework

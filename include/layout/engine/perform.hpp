@@ -1,0 +1,52 @@
+// The one door from typed code into the engine.
+#pragma once
+
+#include "lift.hpp"
+#include "refusal.hpp"
+
+namespace tilework::detail {
+
+/// Defined in `inspect/term.hpp`.
+template <class Op>
+struct AtRunTime;
+
+/// Applies an operation. The compiler plans it once for these types; what is left is arithmetic on run-time leaves.
+template <class Op, class... Operands>
+TILEWORK_HOST_DEVICE constexpr auto perform([[maybe_unused]] Operands const&... operands) {
+  using This = Call<Op, Operands...>;
+  if constexpr (contents<This>.refused) {
+    TILEWORK_DETAIL_REFUSE(This);
+    return Result<This>{};
+  } else if constexpr (contents<This>.outputs.count + contents<This>.conditions.count == 0) {
+    return Result<This>{};
+  } else {
+    constexpr Contents plan = contents<This>;
+    int64_t slots[plan.slots];
+    int64_t outputs[plan.outputs.count + 1];
+    int64_t* to = slots;
+    (store(to, operands), ...);
+    [[maybe_unused]] bool const is_lawful = ProgramOf<This>::run(slots, outputs);
+    if constexpr (checked) {
+      if (!is_lawful) refuse_at_run_time<This>(operands...);
+    }
+    int64_t const* from = outputs;
+    return load<Result<This>>(from);
+  }
+}
+
+template <class Op, class... Operands>
+requires(std::is_same_v<Operands, Term> || ...) auto perform(Operands const&... operands) {
+  return AtRunTime<Op>::perform(operands...);
+}
+
+/// Applies an operation to a layout, or to a tensor's layout to give a view of the same data.
+template <class Op, class Subject, class... Operands>
+TILEWORK_HOST_DEVICE constexpr auto rearrange(Subject&& subject, Operands const&... operands) {
+  if constexpr (TensorLike<Subject>) {
+    return make_tensor(subject.data(), perform<Op>(subject.layout(), operands...));
+  } else {
+    return perform<Op>(subject, operands...);
+  }
+}
+
+}  // namespace tilework::detail

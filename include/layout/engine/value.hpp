@@ -1,0 +1,137 @@
+// The engine's integer: a known constant, or a step on a tape that computes it from the run-time inputs.
+//
+// Arithmetic on constants is done at once, so static and run-time-rank layouts never touch the tape. A comparison is a
+// Value too, 1 or 0. Code branches only on `is`, which asks what is known, and uses `choose` for the rest.
+#pragma once
+
+#include "opcode.hpp"
+
+namespace tilework::detail::engine {
+
+struct Tape;
+
+struct Value {
+  Tape* tape;      // null for a constant
+  int64_t number;  // the constant, or the position of the step
+
+  Value() = default;
+  constexpr Value(int64_t constant) : tape(nullptr), number(constant) {}
+  constexpr Value(Tape* on, int position) : tape(on), number(position) {}
+
+  constexpr bool known() const { return tape == nullptr && number != overflowed; }
+  /// Whether this is known to equal `constant`.
+  constexpr bool is(int64_t constant) const { return tape == nullptr && number == constant; }
+  constexpr bool same_as(Value other) const { return tape == other.tape && number == other.number; }
+};
+
+/// Not constexpr: a constant evaluation that gets here stops with this name in its error.
+[[noreturn]] inline void layouts_have_too_many_modes() {
+  throw LayoutError("the layouts have too many modes to work with; coalesce them, or split the operation");
+}
+
+struct Tape {
+  struct Step {
+    Opcode opcode;
+    bool wide;  // computed in 64 bits
+    Value a, b, c;
+  };
+  static constexpr int capacity = 2048;
+
+  Step steps[capacity];
+  int size = 0;
+
+  constexpr Value record(Step const& step) {
+    if (size == capacity) layouts_have_too_many_modes();
+    steps[size] = step;
+    return {this, size++};
+  }
+};
+
+constexpr Tape::Step const& step_of(Value value) { return value.tape->steps[value.number]; }
+
+constexpr bool is_wide(Value value) {
+  if (value.tape == nullptr) return value.number != int(value.number);
+  Tape::Step const& step = step_of(value);
+  return step.wide && step.opcode != Opcode::equal && step.opcode != Opcode::less;
+}
+
+constexpr Value combine(Opcode opcode, Value a, Value b, Value c = 0) {
+  Tape* tape = a.tape != nullptr ? a.tape : b.tape != nullptr ? b.tape : c.tape;
+  if (tape == nullptr) return compute_safely(opcode, a.number, b.number, c.number);
+  return tape->record({opcode, is_wide(a) || is_wide(b) || is_wide(c), a, b, c});
+}
+
+/// The same number in 64 or 32 bits, which sets the width of what is computed from it.
+constexpr Value with_width(Value value, bool wide) {
+  return value.tape == nullptr || is_wide(value) == wide ? value
+                                                         : value.tape->record({Opcode::convert, wide, value, 0, 0});
+}
+
+/// A value as a constant times the rest. It shows that `4 * n` divides by 2, which keeps tile extents static.
+struct Factored {
+  int64_t constant;
+  Value rest;
+};
+
+constexpr Factored factor(Value value) {
+  if (value.known()) return {value.number, 1};
+  if (value.tape != nullptr && step_of(value).opcode == Opcode::multiply && step_of(value).b.known()) {
+    return {step_of(value).b.number, step_of(value).a};
+  }
+  return {1, value};
+}
+
+constexpr bool known_multiple(Value value, Value of) {
+  return of.known() && of.number > 0 && factor(value).constant % of.number == 0;
+}
+
+constexpr Value operator+(Value a, Value b) { return a.is(0) ? b : b.is(0) ? a : combine(Opcode::add, a, b); }
+constexpr Value operator-(Value a, Value b) { return b.is(0) ? a : combine(Opcode::subtract, a, b); }
+
+constexpr Value operator*(Value a, Value b) {
+  if (a.is(0) || b.is(1)) return a;
+  if (b.is(0) || a.is(1)) return b;
+  if (a.tape == nullptr && b.tape == nullptr) return compute_safely(Opcode::multiply, a.number, b.number);
+  Factored const x = factor(a);
+  Factored const y = factor(b);
+  Value const rest = x.rest.is(1) ? y.rest : y.rest.is(1) ? x.rest : combine(Opcode::multiply, x.rest, y.rest);
+  Value const constant = compute_safely(Opcode::multiply, x.constant, y.constant);
+  return constant.is(1) ? rest : combine(Opcode::multiply, rest, constant);
+}
+
+constexpr Value quotient(Opcode rounding, Value a, Value b) {
+  if (a.is(0)) return a;
+  if (!known_multiple(a, b)) return combine(rounding, a, b);
+  return factor(a).rest * (factor(a).constant / b.number);
+}
+
+constexpr Value operator/(Value a, Value b) { return quotient(Opcode::divide, a, b); }
+constexpr Value ceil_div(Value a, Value b) { return quotient(Opcode::ceil_divide, a, b); }
+constexpr Value operator%(Value a, Value b) {
+  return a.is(0) || known_multiple(a, b) ? 0 : combine(Opcode::remainder, a, b);
+}
+constexpr Value operator&(Value a, Value b) { return b.is(0) ? b : combine(Opcode::bit_and, a, b); }
+constexpr Value operator^(Value a, Value b) { return b.is(0) ? a : combine(Opcode::bit_xor, a, b); }
+
+// Named rather than `==`, `&&` and so on: they give a Value, and they evaluate both sides.
+constexpr Value equal(Value a, Value b) { return combine(Opcode::equal, a, b); }
+constexpr Value operator!(Value truth) { return combine(Opcode::bit_xor, truth, 1); }
+constexpr Value operator<(Value a, Value b) { return combine(Opcode::less, a, b); }
+constexpr Value operator<=(Value a, Value b) { return !(b < a); }
+constexpr Value both(Value a, Value b) {
+  return a.is(0) || b.is(1) ? a : b.is(0) || a.is(1) ? b : combine(Opcode::both, a, b);
+}
+constexpr Value either(Value a, Value b) {
+  return a.is(1) || b.is(0) ? a : b.is(1) || a.is(0) ? b : combine(Opcode::either, a, b);
+}
+
+constexpr Value choose(Value condition, Value yes, Value no) {
+  return condition.is(1) || yes.same_as(no) ? yes : condition.is(0) ? no : combine(Opcode::choose, condition, yes, no);
+}
+
+constexpr Value min(Value a, Value b) { return combine(Opcode::minimum, a, b); }
+constexpr Value max(Value a, Value b) { return choose(a < b, b, a); }
+constexpr Value abs(Value a) { return choose(a < 0, a * -1, a); }
+constexpr Value divides(Value divisor, Value a) { return equal(a % divisor, 0); }
+
+}  // namespace tilework::detail::engine

@@ -1,0 +1,132 @@
+// Static integers, and arithmetic that keeps a result static when its operands are.
+#pragma once
+
+#include "config.hpp"
+
+namespace tilework {
+
+/// An integer or truth value that lives in the type and takes no storage.
+template <auto V>
+struct C {
+  using type = C;
+  using value_type = decltype(V);
+  static constexpr value_type value = V;
+  TILEWORK_HOST_DEVICE constexpr operator value_type() const { return V; }
+  TILEWORK_HOST_DEVICE constexpr value_type operator()() const { return V; }
+};
+
+/// A static `int`.
+template <int V>
+using Int = C<V>;
+using true_type = C<true>;
+using false_type = C<false>;
+
+/// Whether all of a value is known from its type.
+template <class T>
+constexpr bool is_static_v = std::is_empty_v<detail::Bare<T>>;
+template <class T>
+using is_static = C<is_static_v<T>>;
+
+namespace detail {
+
+template <class T>
+constexpr bool is_static_integer = false;
+template <auto V>
+constexpr bool is_static_integer<C<V>> = true;
+
+template <auto N, class T>
+constexpr bool equals_statically = false;
+template <auto N, auto V>
+constexpr bool equals_statically<N, C<V>> = int64_t(N) == int64_t(V);
+
+/// The static integer for a computed value: an `int` where that holds it, so that equal values are one type.
+template <int64_t V>
+using Static = C<static_cast<std::conditional_t<V == int(V), int, int64_t>>(V)>;
+
+}  // namespace detail
+
+/// Whether `T` is the static integer `N`.
+template <auto N, class T>
+constexpr bool is_constant_v = detail::equals_statically<N, detail::Bare<T>>;
+template <auto N, class T>
+using is_constant = C<is_constant_v<N, T>>;
+
+template <class T>
+concept StaticIntegral = detail::is_static_integer<detail::Bare<T>>;
+template <class T>
+concept RuntimeIntegral = std::is_integral_v<detail::Bare<T>>;
+/// A static or run-time integer.
+template <class T>
+concept Integral = StaticIntegral<T> || RuntimeIntegral<T>;
+
+#define TILEWORK_STATIC_OPERATOR(OP, RESULT)                    \
+  template <auto A, auto B>                                     \
+  TILEWORK_HOST_DEVICE constexpr auto operator OP(C<A>, C<B>) { \
+    return RESULT<(int64_t(A) OP int64_t(B))>{};                \
+  }
+TILEWORK_STATIC_OPERATOR(+, detail::Static)
+TILEWORK_STATIC_OPERATOR(-, detail::Static)
+TILEWORK_STATIC_OPERATOR(*, detail::Static)
+TILEWORK_STATIC_OPERATOR(/, detail::Static)
+TILEWORK_STATIC_OPERATOR(%, detail::Static)
+TILEWORK_STATIC_OPERATOR(&, detail::Static)
+TILEWORK_STATIC_OPERATOR(|, detail::Static)
+TILEWORK_STATIC_OPERATOR(^, detail::Static)
+TILEWORK_STATIC_OPERATOR(<<, detail::Static)
+TILEWORK_STATIC_OPERATOR(>>, detail::Static)
+TILEWORK_STATIC_OPERATOR(==, C)
+TILEWORK_STATIC_OPERATOR(!=, C)
+TILEWORK_STATIC_OPERATOR(<, C)
+TILEWORK_STATIC_OPERATOR(<=, C)
+TILEWORK_STATIC_OPERATOR(>, C)
+TILEWORK_STATIC_OPERATOR(>=, C)
+TILEWORK_STATIC_OPERATOR(&&, C)
+TILEWORK_STATIC_OPERATOR(||, C)
+#undef TILEWORK_STATIC_OPERATOR
+
+template <auto A>
+TILEWORK_HOST_DEVICE constexpr auto operator-(C<A>) {
+  return detail::Static<-int64_t(A)>{};
+}
+template <auto A>
+TILEWORK_HOST_DEVICE constexpr auto operator!(C<A>) {
+  return C<!A>{};
+}
+
+// Results that one static operand decides. Every other mix converts the static operand and is an ordinary integer.
+template <RuntimeIntegral T>
+TILEWORK_HOST_DEVICE constexpr Int<0> operator*(Int<0>, T) {
+  return {};
+}
+template <RuntimeIntegral T>
+TILEWORK_HOST_DEVICE constexpr Int<0> operator*(T, Int<0>) {
+  return {};
+}
+template <RuntimeIntegral T>
+TILEWORK_HOST_DEVICE constexpr Int<0> operator%(T, Int<1>) {
+  return {};
+}
+
+/// `a / b` rounded up, for `a >= 0` and `b > 0`. It does not wrap near the type's limit.
+template <Integral A, Integral B>
+TILEWORK_HOST_DEVICE constexpr auto ceil_div(A a, B b) {
+  if constexpr (is_static_v<A> && is_static_v<B>) {
+    return detail::Static<int64_t(a / b) + (a % b != 0)>{};
+  } else {
+    using Result = decltype(a / b);
+    using Unsigned = std::make_unsigned_t<Result>;
+    if constexpr (std::is_signed_v<Result>) {
+      return Result((Unsigned(a) + Unsigned(b) - 1) / Unsigned(b));
+    } else {
+      return Result(a / b + (a % b != 0));
+    }
+  }
+}
+
+/// The least multiple of `b` that is at least `a`.
+template <Integral A, Integral B>
+TILEWORK_HOST_DEVICE constexpr auto round_up(A a, B b) {
+  return ceil_div(a, b) * b;
+}
+
+}  // namespace tilework
