@@ -1,0 +1,236 @@
+// copy and copy_if: element i of one tensor to element i of another.
+#pragma once
+
+#include "../atom/copy/universal.hpp"
+#include "../atom/copy_atom.hpp"
+#include "../layout/algebra/divide.hpp"
+#include "elementwise.hpp"
+
+namespace tilework {
+namespace detail {
+namespace engine {
+
+/// Where each vector starts, if the indices `vector` tile the layout and every start is aligned; otherwise `keep`.
+/// Run-time strides count as aligned only if that was `promised`.
+constexpr Node vector_starts(Workspace& w, Node const& layout, Node const& vector, bool promised) {
+  int const conditions = w.condition_count;
+  Node const starts = logical_divide(w, domain(layout), vector)[1];
+  bool fits = !w.refused && w.condition_count == conditions && divides(size(vector), size(layout)).is(1);
+  w.refused = false;
+  w.condition_count = conditions;
+  for (Node const& mode : leaves(w, starts)) {
+    fits =
+        fits && (mode.extent.is(1) || known_multiple(mode.stride, size(vector)) || (promised && !mode.stride.known()));
+  }
+  return fits ? with_domain(w, layout, starts) : keep();
+}
+
+/// (elements in a vector, number of vectors, their starts in the source, their starts in the destination)
+constexpr Node vectorise(Workspace& w, Node const& from, Node const& to, Node const& widest, Node const& promised) {
+  Value const count = common_size(w, from, to).extent;
+  Node const common = max_common_layout(w, from, to);
+  for (int64_t width = widest.extent.number; width > 1 && !w.refused; width /= 2) {
+    if (!divides(width, size(common)).is(1)) continue;
+    Node const vector = compose(w, common, number(width));
+    Node const reads = vector_starts(w, from, vector, promised.extent.is(1));
+    Node const writes = vector_starts(w, to, vector, promised.extent.is(1));
+    if (reads.is(Kind::keep) || writes.is(Kind::keep)) continue;
+    return branch(w, Kind::tuple, number(width), number(count / width), reads, writes);
+  }
+  return branch(w, Kind::tuple, number(1), number(count), from, to);
+}
+
+constexpr void require_runs(Workspace& w, Node const& layout, Node const& count, char const* side, Node const& advice) {
+  Value const in_runs = in_aligned_runs(w, layout, count.extent);
+  Node const first = coalesce(w, domain(layout))[0];
+  if (!in_runs.is(0)) {
+    w.require(in_runs,
+              "the instruction moves aligned runs of {} adjacent values, and these strides or offsets do not give them",
+              count);
+  } else if (both(equal(first.stride, 1), divides(count.extent, first.extent)).is(1)) {
+    w.refuse(
+        "the instruction needs each run of {} {} values to start at a multiple of that, but another stride or the "
+        "swizzle breaks this; pad to a multiple",
+        count, side);
+  } else {
+    w.refuse("the instruction needs {} adjacent {} values, but this thread's begin with the mode {}; {}", count, side,
+             first, advice);
+  }
+}
+
+/// The number of instructions. `atom` is (values in an instruction, in a source word, in a destination word, advice).
+constexpr Node count_calls(Workspace& w, Node const& from, Node const& to, Node const& atom) {
+  Value const count = common_size(w, from, to).extent;
+  w.require(divides(atom[0].extent, count), "the {} values are no multiple of the {} in one instruction", count,
+            atom[0]);
+  require_runs(w, from, atom[1], "source", atom[3]);
+  require_runs(w, to, atom[2], "destination", atom[3]);
+  return number(count / atom[0].extent);
+}
+
+/// How many values each predicate stands for.
+constexpr Node predicate_span(Workspace& w, Node const& predicates, Node const& from) {
+  Value const count = max(size(predicates), 1);
+  w.require(divides(count, size(from)), "the {} predicates do not divide the {} values", count, size(from));
+  return number(size(from) / count);
+}
+
+}  // namespace engine
+
+TILEWORK_DETAIL_NAMED_OPERATION(vectorise, "copy", "AA|II", vectorise)
+TILEWORK_DETAIL_NAMED_OPERATION(count_calls, "copy", "AA|*", count_calls)
+TILEWORK_DETAIL_NAMED_OPERATION(copy_size, "copy_if", "AA", common_size)
+TILEWORK_DETAIL_NAMED_OPERATION(predicate_span, "copy_if", "AA", predicate_span)
+
+template <class T>
+concept InMemory = !Subbyte<typename T::value_type> && requires(T tensor) {
+  raw_pointer_cast(tensor.data());
+};
+
+/// The most elements that a word of `Bits` can carry from one tensor to the other.
+template <int Bits, class From, class To, class T = typename From::value_type>
+constexpr int widest_vector = InMemory<From>&& InMemory<To>&& std::is_same_v<T, typename To::value_type>&&
+                                              std::is_trivially_copyable_v<T>&& Bits %
+                                          sizeof_bits_v<T> ==
+                                      0
+                                  ? Bits / sizeof_bits_v<T>
+                                  : 1;
+
+template <TensorLike From, TensorLike To, Integral Index>
+TILEWORK_HOST_DEVICE constexpr void copy_element(From const& from, To& to, Index i) {
+  to(i) = static_cast<typename To::value_type>(static_cast<typename From::value_type>(from(i)));
+}
+
+/// Registers have no address to be misaligned. Under a swizzle, both the base and the offset must be aligned.
+template <TensorLike T>
+TILEWORK_HOST_DEVICE bool starts_aligned([[maybe_unused]] T const& tensor, [[maybe_unused]] int bytes) {
+  if constexpr (T::space == Space::registers) {
+    return true;
+  } else {
+    return is_aligned(raw_pointer_cast(tensor.data()), bytes) && is_aligned(address_of(tensor, _0{}), bytes);
+  }
+}
+
+/// Copies by a plan from `vectorise`. Without a promise of alignment, the pointers are tested first.
+template <bool Promised, class Plan, TensorLike From, TensorLike To>
+TILEWORK_HOST_DEVICE constexpr void copy_vectors(Plan const& plan, From const& from, To& to) {
+  constexpr int width = tuple_element_t<0, Plan>::value;
+  if constexpr (width > 1) {
+    using Word = uint_byte_t<width * sizeof(typename From::value_type)>;
+    if (Promised || (starts_aligned(from, sizeof(Word)) && starts_aligned(to, sizeof(Word)))) {
+      return repeat(get<1>(plan), [&](auto i) {
+        auto const* source = raw_pointer_cast(locate(from.data(), get<2>(plan), i));
+        auto* destination = raw_pointer_cast(locate(to.data(), get<3>(plan), i));
+        if constexpr (Promised && From::space != Space::registers) require_aligned(source, sizeof(Word));
+        if constexpr (Promised && To::space != Space::registers) require_aligned(destination, sizeof(Word));
+        move_word<Word>(destination, source);
+      });
+    }
+  }
+  if constexpr (width == 1 || !Promised)
+    repeat(get<0>(plan) * get<1>(plan), [&](auto i) { copy_element(from, to, i); });
+}
+
+template <class Op>
+struct Advice {
+  static constexpr char const* text = Op::advice;
+};
+
+/// What `count_calls` needs to know of an atom. It also tests what does not depend on layouts.
+template <class Atom, class From, class To>
+struct AtomUse {
+  using Op = typename Atom::Operation;
+  static constexpr int bits = sizeof_bits_v<typename Atom::ValType>;
+  static constexpr bool converts =
+      !std::is_same_v<typename Op::SRegisters, typename Op::DRegisters> && Atom::NumValSrc == 1;
+  static_assert(RequireArchitecture<Op::architecture>::value);
+  static_assert(sizeof_bits_v<typename From::value_type> == bits &&
+                    (converts || sizeof_bits_v<typename To::value_type> == bits),
+                "copy: the tensors' elements are not as wide as the atom's; name their type in the Copy_Atom");
+  static_assert(converts || std::is_same_v<typename From::value_type, typename To::value_type>,
+                "copy: the instruction moves bits and cannot convert; give both tensors one element type");
+  static_assert(Op::source == Space::generic || Op::source == From::space,
+                "copy: the source is not in the atom's memory space; tag it with make_gmem_ptr or make_smem_ptr");
+  static_assert(Op::destination == Space::generic || Op::destination == To::space,
+                "copy: the destination is not in the atom's memory space; tag it with make_gmem_ptr or make_smem_ptr");
+  using type = tuple<Int<Atom::NumValSrc>, Int<Atom::NumValSrc>,
+                     Int<std::extent_v<typename Op::DRegisters> == 1 ? Atom::NumValDst : 1>, Word<Advice<Op>>>;
+};
+
+/// Whether the values from index `first` on are to be copied.
+template <class Predicate, TensorLike From, Integral Index>
+TILEWORK_HOST_DEVICE constexpr bool wanted(Predicate const& predicate, From const& from, Index first) {
+  if constexpr (TensorLike<Predicate>) {
+    return predicate(first / perform<op::predicate_span>(predicate.layout(), from.layout()));
+  } else {
+    return predicate(From::rank == 1 ? 0 : first / size<0>(from));
+  }
+}
+
+}  // namespace detail
+
+/// Copies, converting if the element types differ. It uses the widest vectors that the static strides prove safe, if
+/// the pointers turn out to be aligned. The sizes must be equal.
+template <TensorLike From, TensorLike To>
+TILEWORK_HOST_DEVICE constexpr void copy(From const& from, To&& to) {
+  using Widest = Int<detail::widest_vector<128, From, detail::Bare<To>>>;
+  detail::copy_vectors<false>(detail::perform<detail::op::vectorise>(from.layout(), to.layout(), Widest{}, _0{}), from,
+                              to);
+}
+
+/// Copies with the widest vectors that the promised alignment allows.
+template <int Bits, TensorLike From, TensorLike To>
+TILEWORK_HOST_DEVICE constexpr void copy(AutoVectorizingCopyWithAssumedAlignment<Bits>, From const& from, To&& to) {
+  if constexpr (Bits == 8) {
+    copy(from, to);
+  } else {
+    using Widest = Int<detail::widest_vector<Bits, From, detail::Bare<To>>>;
+    detail::copy_vectors<true>(detail::perform<detail::op::vectorise>(from.layout(), to.layout(), Widest{}, _1{}), from,
+                               to);
+  }
+}
+
+/// Copies between one thread's partitions with the instruction of an atom or a `TiledCopy`.
+template <CopyLike Atom, TensorLike From, TensorLike To>
+TILEWORK_HOST_DEVICE void copy(Atom const&, From const& from, To&& to) {
+  if constexpr (detail::ChoosesItsWidth<typename Atom::Operation>) {
+    copy(typename Atom::Operation{}, from, to);
+  } else {
+    using Use = typename detail::AtomUse<Atom, From, detail::Bare<To>>::type;
+    detail::repeat(detail::perform<detail::op::count_calls>(from.layout(), to.layout(), Use{}),
+                   [&](auto call) { Atom::call_at(from, to, call); });
+  }
+}
+
+/// Copies element `i` where `predicate(i)` holds.
+template <class Predicate, TensorLike From, TensorLike To>
+TILEWORK_HOST_DEVICE constexpr void copy_if(Predicate const& predicate, From const& from, To&& to) {
+  if constexpr (TensorLike<Predicate>) detail::perform<detail::op::copy_size>(predicate.layout(), from.layout());
+  detail::repeat(detail::perform<detail::op::copy_size>(from.layout(), to.layout()), [&](auto i) {
+    if (predicate(i)) detail::copy_element(from, to, i);
+  });
+}
+
+/// Issues each instruction whose predicate holds; an atom that fills with zeros writes those for the others.
+///
+/// A tensor of predicates has one for each value, each instruction, or each index of the modes after the first, and the
+/// predicate of an instruction's first value decides. A function is asked with the index of the modes after the first.
+template <CopyLike Atom, class Predicate, TensorLike From, TensorLike To>
+TILEWORK_HOST_DEVICE void copy_if(Atom const&, Predicate const& predicate, From const& from, To&& to) {
+  using Op = typename Atom::Operation;
+  if constexpr (detail::ChoosesItsWidth<Op>) {
+    copy_if([&](auto i) { return detail::wanted(predicate, from, i); }, from, to);
+  } else {
+    using Use = typename detail::AtomUse<Atom, From, detail::Bare<To>>::type;
+    detail::repeat(detail::perform<detail::op::count_calls>(from.layout(), to.layout(), Use{}), [&](auto call) {
+      bool const valid = detail::wanted(predicate, from, call * Atom::NumValSrc);
+      if constexpr (detail::FillsWithZeros<Op>) {
+        Atom::call_at(from, to, call, valid);
+      } else if (valid) {
+        Atom::call_at(from, to, call);
+      }
+    });
+  }
+}
+
+}  // namespace tilework

@@ -1,0 +1,52 @@
+// What a copy instruction is, apart from how it is tiled.
+#pragma once
+
+#include "../../layout/layout.hpp"
+#include "../../layout/pointer.hpp"
+#include "../machine.hpp"
+#include "../numbers.hpp"
+
+namespace tilework {
+
+/// Describes the operation `Op`. A specialisation has:
+/// - `ThrID`: the lane of each of its threads;
+/// - `SrcLayout`, `DstLayout`: (thread, bit) to the bit's number within the instruction;
+/// - `RefLayout`: the one of the two that a `TiledCopy`'s layout describes.
+///
+/// `Op` itself has the array types `SRegisters` and `DRegisters`, the least `architecture` that has the instruction,
+/// the `source` and `destination` spaces (`generic` for any), the `advice` for values that are not adjacent, and
+/// `copy(from, to)` on those arrays. An array of one word is the memory itself.
+template <class Op>
+struct Copy_Traits;
+
+template <class Op>
+concept CopyOperation = requires {
+  typename Copy_Traits<Op>::ThrID;
+};
+
+/// The traits of an instruction in which one thread moves `Bits` adjacent bits.
+template <int Bits>
+struct SingleThreadCopyTraits {
+  using ThrID = Layout<_1, _0>;
+  using SrcLayout = Layout<Shape<_1, Int<Bits>>, Stride<_0, _1>>;
+  using DstLayout = SrcLayout;
+  using RefLayout = SrcLayout;
+};
+
+namespace detail {
+
+constexpr char const* vector_advice =
+    "make that mode contiguous, or give each thread its values along the contiguous mode";
+
+/// Moves one word between any objects. The host must not alias them, and a GPU must see the word's alignment.
+template <class Word>
+TILEWORK_HOST_DEVICE void move_word(void* to, void const* from) {
+#if defined(__CUDA_ARCH__)
+  *static_cast<Word*>(to) = *static_cast<Word const*>(from);
+#else
+  std::memmove(to, from, sizeof(Word));
+#endif
+}
+
+}  // namespace detail
+}  // namespace tilework

@@ -1,0 +1,110 @@
+// What instructions need from the machine under them. On a GPU that is the hardware; on the host, the simulator.
+#pragma once
+
+#include <driver_types.h>
+#include <vector_types.h>
+
+#include "../layout/integer.hpp"
+
+// A kernel compiled by nvcc and the same kernel compiled for the simulator are different functions. Putting kernels and
+// their callers in this inline namespace lets one program link both.
+#if defined(__CUDACC__)
+#define TILEWORK_TARGET on_gpu
+#else
+#define TILEWORK_TARGET on_cpu
+#endif
+
+namespace tilework {
+
+constexpr int warp_size = 32;
+
+/// What `launch` takes besides the grid and the block. The simulator ignores the stream, and runs the kernel at once.
+struct LaunchOptions {
+  std::size_t shared_bytes = 0;
+  cudaStream_t stream = nullptr;
+};
+
+/// The hook through which instructions run on a CPU. The simulator implements it.
+class Machine {
+ public:
+  /// The CPU model of a warp-wide instruction. It gets the operands of each lane, and runs once for the warp.
+  using WarpModel = void (*)(void* const* lanes);
+
+  /// Waits for all lanes of the warp to arrive with the same model, and runs it.
+  virtual void converge(WarpModel model, void* operands) = 0;
+  /// Queues a copy of `bytes`, of which those past `valid_bytes` are zero. It lands when it is waited for.
+  virtual void copy_async(void* to, void const* from, int bytes, int valid_bytes) = 0;
+  virtual void commit_copies() = 0;
+  virtual void wait_for_copies(int groups_left) = 0;
+  virtual void synchronize_block() = 0;
+  virtual void* dynamic_shared_memory() = 0;
+  virtual int thread_number() const = 0;
+  virtual int block_number() const = 0;
+
+  /// The simulation that this host thread is running, if any.
+  static inline thread_local Machine* running = nullptr;
+
+  static Machine& current() {
+    if (running == nullptr)
+      throw std::logic_error("a GPU instruction ran outside a kernel; start it with tilework::launch");
+    return *running;
+  }
+
+ protected:
+  ~Machine() = default;
+};
+
+namespace detail {
+
+/// The compute capability being compiled for, as 80 for sm_80. The simulator has every instruction.
+#if defined(__CUDA_ARCH__)
+constexpr int target_architecture = __CUDA_ARCH__ / 10;
+#else
+constexpr int target_architecture = 10000;
+#endif
+
+template <int Needed, int Target = target_architecture>
+struct RequireArchitecture {
+  static_assert(Target >= Needed, "the target lacks this atom's instruction; compile with -arch=sm_<Needed> or later");
+  static constexpr bool value = true;
+};
+
+TILEWORK_HOST_DEVICE bool is_aligned(void const* address, int bytes) {
+  return reinterpret_cast<std::uintptr_t>(address) % bytes == 0;
+}
+
+#if defined(__CUDACC__)
+TILEWORK_DEVICE std::uint32_t shared_address(void const* pointer) {
+  return static_cast<std::uint32_t>(__cvta_generic_to_shared(pointer));
+}
+#endif
+
+}  // namespace detail
+
+/// The block's dynamic shared memory, as much as the launch asked for, aligned to 128 bytes.
+template <class T>
+TILEWORK_HOST_DEVICE T* dynamic_shared_memory() {
+#if defined(__CUDA_ARCH__)
+  extern __shared__ __align__(128) unsigned char tilework_dynamic_shared[];
+  return reinterpret_cast<T*>(tilework_dynamic_shared);
+#else
+  return static_cast<T*>(Machine::current().dynamic_shared_memory());
+#endif
+}
+
+/// Whether this is the given thread of the given block, each counted with x fastest. The host is thread 0 of block 0.
+TILEWORK_HOST_DEVICE bool thread(int thread_number, int block_number = 0) {
+#if defined(__CUDA_ARCH__)
+  return int(threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) == thread_number &&
+         int(blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z)) == block_number;
+#else
+  Machine const* const machine = Machine::running;
+  return machine == nullptr ? thread_number == 0 && block_number == 0
+                            : machine->thread_number() == thread_number && machine->block_number() == block_number;
+#endif
+}
+
+/// Whether this is the first thread of the first block: the one to print from.
+TILEWORK_HOST_DEVICE bool thread0() { return thread(0, 0); }
+
+}  // namespace tilework

@@ -1,0 +1,51 @@
+// CUDA's keywords and built-in names, for a host compiler.
+#pragma once
+
+#include "../atom/machine.hpp"
+#include "../atom/numbers.hpp"
+
+inline thread_local uint3 threadIdx;
+inline thread_local uint3 blockIdx;
+inline thread_local dim3 blockDim;
+inline thread_local dim3 gridDim;
+
+// NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names
+
+inline void __syncthreads() { tilework::Machine::current().synchronize_block(); }
+
+inline void __syncwarp() {
+  tilework::Machine::current().converge([](void* const*) {}, nullptr);
+}
+
+#undef __launch_bounds__
+#define __launch_bounds__(...)
+
+// All the threads of a block are fibers of one host thread, and blocks run one after another.
+#undef __shared__
+#define __shared__ thread_local
+
+// NOLINTEND(bugprone-reserved-identifier)
+
+namespace tilework::simulator::detail {
+
+template <std::size_t Bytes>
+constexpr std::size_t alignment() {
+  return Bytes;
+}
+template <class T>
+constexpr std::size_t alignment() {
+  return alignof(T);
+}
+
+}  // namespace tilework::simulator::detail
+
+// Kernels write `__shared__ alignas(16) T x`, and C++ allows no `alignas` after `thread_local`. The attribute may stand
+// there.
+#if defined(__clang__)
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wkeyword-macro"
+#endif
+#define alignas(...) __attribute__((aligned(::tilework::simulator::detail::alignment<__VA_ARGS__>())))
+#if defined(__clang__)
+#pragma clang diagnostic pop
+#endif

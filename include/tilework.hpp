@@ -1,0 +1,15 @@
+// Layouts, atoms and the algorithms on tensors: what a kernel author includes.
+#pragma once
+
+// First, so that a refusal's chain of includes is short.
+#include "layout/engine/perform.hpp"
+// The rest.
+#include "algorithms/copy.hpp"
+#include "algorithms/gemm.hpp"
+#include "algorithms/launch.hpp"
+#include "atom/copy/sm75.hpp"
+#include "atom/copy/sm80.hpp"
+#include "atom/mma/sm70.hpp"
+#include "atom/mma/sm80.hpp"
+#include "atom/tiled_copy.hpp"
+#include "layout/all.hpp"
