@@ -10,17 +10,16 @@ namespace tilework {
 namespace detail {
 namespace engine {
 
-/// Where each vector starts, if the indices `vector` tile the layout and every start is aligned; otherwise `keep`.
-/// Run-time strides count as aligned only if that was `promised`.
-constexpr Node vector_starts(Workspace& w, Node const& layout, Node const& vector, bool promised) {
+/// Where each vector starts, if the first `width` indices of `common` tile the layout and every start is aligned;
+/// otherwise `keep`. Run-time strides count as aligned only if that was `promised`.
+constexpr Node vector_starts(Workspace& w, Node const& layout, Node const& common, int64_t width, bool promised) {
   int const conditions = w.condition_count;
-  Node const starts = logical_divide(w, domain(layout), vector)[1];
-  bool fits = !w.refused && w.condition_count == conditions && divides(size(vector), size(layout)).is(1);
-  w.refused = false;
+  Node const starts = logical_divide(w, domain(layout), compose(w, common, number(width)))[1];
+  bool fits = !w.refused && w.condition_count == conditions && divides(width, size(layout)).is(1);
+  w.refused = false;  // this was only a trial
   w.condition_count = conditions;
   for (Node const& mode : leaves(w, starts)) {
-    fits =
-        fits && (mode.extent.is(1) || known_multiple(mode.stride, size(vector)) || (promised && !mode.stride.known()));
+    fits = fits && (mode.extent.is(1) || known_multiple(mode.stride, width) || (promised && !mode.stride.known()));
   }
   return fits ? with_domain(w, layout, starts) : keep();
 }
@@ -31,9 +30,8 @@ constexpr Node vectorise(Workspace& w, Node const& from, Node const& to, Node co
   Node const common = max_common_layout(w, from, to);
   for (int64_t width = widest.extent.number; width > 1 && !w.refused; width /= 2) {
     if (!divides(width, size(common)).is(1)) continue;
-    Node const vector = compose(w, common, number(width));
-    Node const reads = vector_starts(w, from, vector, promised.extent.is(1));
-    Node const writes = vector_starts(w, to, vector, promised.extent.is(1));
+    Node const reads = vector_starts(w, from, common, width, promised.extent.is(1));
+    Node const writes = vector_starts(w, to, common, width, promised.extent.is(1));
     if (reads.is(Kind::keep) || writes.is(Kind::keep)) continue;
     return branch(w, Kind::tuple, number(width), number(count / width), reads, writes);
   }
@@ -58,14 +56,20 @@ constexpr void require_runs(Workspace& w, Node const& layout, Node const& count,
   }
 }
 
-/// The number of instructions. `atom` is (values in an instruction, in a source word, in a destination word, advice).
+/// The number of instructions. `atom` is (values that a thread reads, that it writes, that it must write side by side,
+/// advice). A narrow ldmatrix reads a whole row for each thread, and writes fewer.
 constexpr Node count_calls(Workspace& w, Node const& from, Node const& to, Node const& atom) {
-  Value const count = common_size(w, from, to).extent;
-  w.require(divides(atom[0].extent, count), "the {} values are no multiple of the {} in one instruction", count,
-            atom[0]);
-  require_runs(w, from, atom[1], "source", atom[3]);
+  Value const reads = atom[0].extent;
+  Value const writes = atom[1].extent;
+  if (reads.same_as(writes)) common_size(w, from, to);
+  w.require(divides(reads, size(from)), "the {} values are no multiple of the {} in one instruction", size(from),
+            reads);
+  Value const calls = size(from) / reads;
+  w.require(equal(calls * writes, size(to)), "the source gives {} values, but the destination has {}", calls * writes,
+            size(to));
+  require_runs(w, from, atom[0], "source", atom[3]);
   require_runs(w, to, atom[2], "destination", atom[3]);
-  return number(count / atom[0].extent);
+  return number(size(to).known() ? size(to) / writes : calls);
 }
 
 /// How many values each predicate stands for.
@@ -153,7 +157,7 @@ struct AtomUse {
                 "copy: the source is not in the atom's memory space; tag it with make_gmem_ptr or make_smem_ptr");
   static_assert(Op::destination == Space::generic || Op::destination == To::space,
                 "copy: the destination is not in the atom's memory space; tag it with make_gmem_ptr or make_smem_ptr");
-  using type = tuple<Int<Atom::NumValSrc>, Int<Atom::NumValSrc>,
+  using type = tuple<Int<Atom::NumValSrc>, Int<Atom::NumValDst>,
                      Int<std::extent_v<typename Op::DRegisters> == 1 ? Atom::NumValDst : 1>, Word<Advice<Op>>>;
 };
 

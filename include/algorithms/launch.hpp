@@ -1,9 +1,9 @@
 // Starts a kernel on a GPU. Under a host compiler, `simulator/simulator.hpp` has the same function.
 #pragma once
 
-#include "../atom/machine.hpp"
+#include <cuda_runtime_api.h>
 
-#if defined(__CUDACC__)
+#include "../atom/machine.hpp"
 
 namespace tilework {
 
@@ -22,6 +22,7 @@ inline void check_cuda(cudaError_t status) {
   if (status != cudaSuccess) throw CudaError(status);
 }
 
+#if defined(__CUDACC__)
 inline namespace TILEWORK_TARGET {
 
 /// Launches `kernel` and returns without waiting for it. More than 48 KB of dynamic shared memory is asked for as
@@ -42,6 +43,6 @@ void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::type_iden
 }
 
 }  // namespace TILEWORK_TARGET
-}  // namespace tilework
-
 #endif
+
+}  // namespace tilework

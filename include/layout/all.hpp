@@ -8,4 +8,4 @@
 #include "algebra/inverse.hpp"
 #include "algebra/product.hpp"
 #include "local.hpp"
-#include "print.hpp"
+#include "tables.hpp"

@@ -73,7 +73,11 @@ concept TermLike = detail::Is<T, detail::Sort::term>;
 
 /// An integer, or a tuple nested to any depth.
 template <class T>
-concept IntTuple = TupleLike<T> || Integral<T> || TermLike<T>;
+concept TypedIntTuple = TupleLike<T> || Integral<T>;
+
+/// The same, or a `Term`.
+template <class T>
+concept IntTuple = TypedIntTuple<T> || TermLike<T>;
 
 /// A `Layout`, a `ComposedLayout` or a `Term`.
 template <class T>

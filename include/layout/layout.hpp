@@ -8,15 +8,6 @@
 namespace tilework {
 namespace detail {
 
-/// A quick test, so that only a mistake costs a plan.
-template <class S, class D>
-constexpr bool well_formed = RuntimeIntegral<S> && !TupleLike<D>;
-template <auto V, class D>
-constexpr bool well_formed<C<V>, D> = V >= 0 && !TupleLike<D>;
-template <class... S, class... D>
-requires(sizeof...(S) == sizeof...(D)) constexpr bool well_formed<tuple<S...>, tuple<D...>> = (well_formed<S, D> &&
-                                                                                               ...);
-
 /// One coordinate from the arguments of `operator()`.
 template <class... Coordinate>
 TILEWORK_HOST_DEVICE constexpr auto as_coord(Coordinate const&... coord) {

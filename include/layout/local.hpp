@@ -59,7 +59,7 @@ constexpr Node thread_coord(Workspace& w, Node const& threads, Node const& threa
     coord.push(number(index));
   }
   w.require(equal(found, wanted), "thread {} is not one of the tiling's {} threads", wanted,
-            size(filter_zeros(w, threads)));
+            size(drop_known_repeats(w, threads)));
   return coord.tuple();
 }
 

@@ -15,6 +15,10 @@ namespace detail {
 template <class T>
 constexpr int modes_in = tuple_length<T> < 0 ? 1 : tuple_length<T>;
 
+/// One side of a layout, or a coordinate.
+template <class T>
+concept Extendable = CoordLike<T> && !TermLike<T>;
+
 template <int I, class T>
 TILEWORK_HOST_DEVICE constexpr auto element(T const& from) {
   if constexpr (TupleLike<T>) {
@@ -129,25 +133,25 @@ struct ElementLess {
 }  // namespace detail
 
 /// The elements `I...`, in that order.
-template <int... I, IntTuple T>
+template <int... I, TypedIntTuple T>
 TILEWORK_HOST_DEVICE constexpr auto select([[maybe_unused]] T const& from) {
   return make_tuple(detail::element<I>(from)...);
 }
 
 /// The elements from `Begin` up to `End`; -1 is the end of the tuple.
-template <int Begin, int End, IntTuple T>
+template <int Begin, int End, TypedIntTuple T>
 TILEWORK_HOST_DEVICE constexpr auto take(T const& from) {
   return detail::elements_from<Begin>(from, detail::IndicesTo<(End < 0 ? detail::modes_in<T> : End) - Begin>{});
 }
 
 /// One more element at the end.
-template <CoordLike T, class U>
+template <detail::Extendable T, class U>
 TILEWORK_HOST_DEVICE constexpr auto append(T const& to, U const& value) {
   return detail::join(to, make_tuple(value));
 }
 
 /// Copies of `value` at the end, until there are `N` elements.
-template <int N, CoordLike T, class U>
+template <int N, detail::Extendable T, class U>
 TILEWORK_HOST_DEVICE constexpr auto append(T const& to, [[maybe_unused]] U const& value) {
   if constexpr (N == detail::modes_in<T>) {
     return to;
@@ -157,13 +161,13 @@ TILEWORK_HOST_DEVICE constexpr auto append(T const& to, [[maybe_unused]] U const
 }
 
 /// One more element at the front.
-template <CoordLike T, class U>
+template <detail::Extendable T, class U>
 TILEWORK_HOST_DEVICE constexpr auto prepend(T const& to, U const& value) {
   return detail::join(make_tuple(value), to);
 }
 
 /// Copies of `value` at the front, until there are `N` elements.
-template <int N, CoordLike T, class U>
+template <int N, detail::Extendable T, class U>
 TILEWORK_HOST_DEVICE constexpr auto prepend(T const& to, [[maybe_unused]] U const& value) {
   if constexpr (N == detail::modes_in<T>) {
     return to;
@@ -173,7 +177,7 @@ TILEWORK_HOST_DEVICE constexpr auto prepend(T const& to, [[maybe_unused]] U cons
 }
 
 /// `value` in place of element `I`.
-template <int I, IntTuple T, class U>
+template <int I, TypedIntTuple T, class U>
 TILEWORK_HOST_DEVICE constexpr auto replace([[maybe_unused]] T const& in, U const& value) {
   if constexpr (TupleLike<T>) {
     return detail::join(take<0, I>(in), make_tuple(value), take<I + 1, -1>(in));
@@ -184,7 +188,7 @@ TILEWORK_HOST_DEVICE constexpr auto replace([[maybe_unused]] T const& in, U cons
 }
 
 /// The elements from `Begin` up to `End`, nested as one.
-template <int Begin, int End, IntTuple T>
+template <int Begin, int End, TypedIntTuple T>
 TILEWORK_HOST_DEVICE constexpr auto group(T const& in) {
   constexpr int end = End < 0 ? detail::modes_in<T> : End;
   return detail::join(take<0, Begin>(in), make_tuple(take<Begin, end>(in)), take<end, -1>(in));
@@ -201,7 +205,7 @@ TILEWORK_HOST_DEVICE constexpr auto zip(T const& rows) {
 }
 
 /// Pairs the elements: `(a,b)` and `(c,d)` give `((a,c),(b,d))`.
-template <IntTuple A, IntTuple B, IntTuple... More>
+template <TypedIntTuple A, TypedIntTuple B, TypedIntTuple... More>
 TILEWORK_HOST_DEVICE constexpr auto zip(A const& a, B const& b, More const&... more) {
   return zip(make_tuple(a, b, more...));
 }
@@ -213,14 +217,14 @@ TILEWORK_HOST_DEVICE constexpr void for_each(std::integer_sequence<T, I...>, [[m
 }
 
 /// Calls `function` with each element.
-template <IntTuple T, class Function>
+template <TypedIntTuple T, class Function>
 TILEWORK_HOST_DEVICE constexpr void for_each(T&& in, Function&& function) {
   for_each(detail::IndicesTo<detail::modes_in<detail::Bare<T>>>{},
            [&](auto i) { function(get<decltype(i)::value>(in)); });
 }
 
 /// The tuple of `function(element)`.
-template <IntTuple T, class Function>
+template <TypedIntTuple T, class Function>
 TILEWORK_HOST_DEVICE constexpr auto transform(T const& in, Function&& function) {
   if constexpr (TupleLike<T>) {
     return detail::generate([&](auto i) { return function(get<decltype(i)::value>(in)); },
@@ -231,7 +235,7 @@ TILEWORK_HOST_DEVICE constexpr auto transform(T const& in, Function&& function) 
 }
 
 /// The tuple of `function(element of a, element of b)`.
-template <IntTuple A, IntTuple B, class Function>
+template <TypedIntTuple A, TypedIntTuple B, class Function>
 TILEWORK_HOST_DEVICE constexpr auto transform(A const& a, B const& b, Function&& function) {
   if constexpr (TupleLike<A>) {
     static_assert(tuple_size_v<A> == detail::modes_in<B>, "transform: the tuples differ in length");
@@ -258,7 +262,7 @@ TILEWORK_HOST_DEVICE constexpr auto operator!=(tuple<A...> const& a, tuple<B...>
 }
 
 /// Whether each integer of `coord` is less than its partner: the test that a coordinate lies within a shape.
-template <IntTuple A, IntTuple B>
+template <TypedIntTuple A, TypedIntTuple B>
 TILEWORK_HOST_DEVICE constexpr auto elem_less(A const& coord, B const& bound) {
   return detail::ElementLess{}(coord, bound);
 }

@@ -1,30 +1,12 @@
-// CUDA's keywords and built-in names, for a host compiler.
+// `__shared__` for a host compiler.
 #pragma once
 
-#include "../atom/machine.hpp"
+#include "../atom/builtins.hpp"
 #include "../atom/numbers.hpp"
-
-inline thread_local uint3 threadIdx;
-inline thread_local uint3 blockIdx;
-inline thread_local dim3 blockDim;
-inline thread_local dim3 gridDim;
-
-// NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names
-
-inline void __syncthreads() { tilework::Machine::current().synchronize_block(); }
-
-inline void __syncwarp() {
-  tilework::Machine::current().converge([](void* const*) {}, nullptr);
-}
-
-#undef __launch_bounds__
-#define __launch_bounds__(...)
 
 // All the threads of a block are fibers of one host thread, and blocks run one after another.
 #undef __shared__
-#define __shared__ thread_local
-
-// NOLINTEND(bugprone-reserved-identifier)
+#define __shared__ thread_local  // NOLINT(bugprone-reserved-identifier)
 
 namespace tilework::simulator::detail {
 

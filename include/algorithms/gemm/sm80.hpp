@@ -1,4 +1,4 @@
-// The host's side of the SM80 GEMM. Under a host compiler, include `simulator/simulator.hpp` first.
+// The host's side of the SM80 GEMM. Under a host compiler, also include `simulator/simulator.hpp`.
 #pragma once
 
 #include <string>

@@ -1,21 +1,11 @@
-// A multistage tensor-core GEMM. Under a host compiler, include `simulator/simulator.hpp` first.
+// A multistage tensor-core GEMM.
 #pragma once
 
+#include "../../atom/builtins.hpp"
+#include "arguments.hpp"
 #include "sm80_policy.hpp"
 
 namespace tilework {
-
-/// C = A * B in half precision, summed in float: BLAS's `tn`. A is (M,K), B is (N,K) and C is (M,N), each with its
-/// second mode contiguous and its rows the given leading dimension apart.
-struct GemmArguments {
-  int m, n, k;
-  half_t const* a;
-  int64_t lda;
-  half_t const* b;
-  int64_t ldb;
-  half_t* c;
-  int64_t ldc;
-};
 
 /// The (row, column) of a block's tile. Blocks go down a group of rows before they move right, so those that run
 /// together read few rows of A and few of B.

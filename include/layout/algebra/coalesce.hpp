@@ -59,10 +59,27 @@ constexpr Node flatten(Workspace& w, Node const& node) {
   return node.branches() ? leaves(w, node).as(node.kind) : node;
 }
 
-constexpr Node filter_zeros(Workspace& w, Node const& layout) {
+/// Gives extent 1 to the leaves whose stride is known to be 0.
+constexpr Node drop_known_repeats(Workspace& w, Node const& layout) {
   List const flat = leaves(w, layout);
   for (Node& mode : flat) {
     if (mode.stride.is(0) && !mode.extent.is(0)) mode.extent = 1;
+  }
+  return graft(w, layout, flat);
+}
+
+constexpr void require_no_hidden_repeat(Workspace& w, Node const& mode) {
+  w.require(either(!equal(mode.stride, 0), mode.extent <= 1),
+            "the mode {}:0 has a run-time stride, so the result's type cannot show that it repeats; make the 0 static",
+            mode.extent);
+}
+
+constexpr Node filter_zeros(Workspace& w, Node const& layout) {
+  List const flat = leaves(w, drop_known_repeats(w, layout));
+  for (Node& mode : flat) {
+    if (mode.stride.known()) continue;
+    if (mode.extent.known()) require_no_hidden_repeat(w, mode);
+    if (!mode.extent.known()) mode.extent = choose(equal(mode.stride, 0), min(mode.extent, 1), mode.extent);
   }
   return graft(w, layout, flat);
 }
@@ -97,7 +114,7 @@ TILEWORK_HOST_DEVICE constexpr auto flatten(L&& layout) {
   return detail::rearrange<detail::op::flatten>(layout);
 }
 
-/// Gives extent 1 to each mode whose stride is known to be 0.
+/// Gives extent 1 to each mode of stride 0. A static extent stays static, so a run-time 0 under one is refused.
 template <Arranged L>
 TILEWORK_HOST_DEVICE constexpr auto filter_zeros(L&& layout) {
   return detail::rearrange<detail::op::filter_zeros>(layout);

@@ -69,14 +69,14 @@ constexpr Node make_ordered_layout(Workspace& w, Node const& shape, Node const& 
   return ordered(w, shape, order, 1);
 }
 
-/// `compact` with the extents of `original` again, which `filter_zeros` took from the modes of stride 0.
+/// `compact` with the extents of `original` again, which `drop_known_repeats` took from the modes of stride 0.
 constexpr Node restore_zeros(Workspace& w, Node const& original, Node const& compact) {
   return make_layout(w, shape(w, original), stride(w, compact));
 }
 
 constexpr Node make_layout_like(Workspace& w, Node const& any) {
   Node const layout = domain(any);
-  return restore_zeros(w, layout, ordered(w, shape(w, filter_zeros(w, layout)), stride(w, layout), 1));
+  return restore_zeros(w, layout, ordered(w, shape(w, drop_known_repeats(w, layout)), stride(w, layout), 1));
 }
 
 constexpr Node make_fragment_like(Workspace& w, Node const& any) {
@@ -85,7 +85,7 @@ constexpr Node make_fragment_like(Workspace& w, Node const& any) {
     return column_major(w, shape(w, layout));
   Value next = 1;
   List modes(w);
-  modes.push(restore_zeros(w, layout[0], pack(w, filter_zeros(w, layout[0]), next)));
+  modes.push(restore_zeros(w, layout[0], pack(w, drop_known_repeats(w, layout[0]), next)));
   List others(w);
   others.push_modes(layout, 1);
   modes.push_modes(ordered(w, shape(w, others.nest()), stride(w, others.nest()), next));

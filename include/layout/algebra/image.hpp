@@ -87,6 +87,7 @@ constexpr Node nullspace(Workspace& w, Node const& layout) {
   Value position = 1;
   for (Node const& mode : leaves(w, layout)) {
     if (mode.stride.is(0)) modes.push(leaf(mode.extent, position));
+    if (!mode.stride.known()) require_no_hidden_repeat(w, mode);
     position = position * mode.extent;
   }
   return modes.layout();

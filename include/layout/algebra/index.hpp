@@ -93,7 +93,7 @@ class Walk {
     if (modes.size() > 1)
       w_.require(0 <= index, "the index {} is negative, and has no coordinate in nested modes", index);
     for (int i = 0; i + 1 < modes.size(); ++i) {
-      w_.require(either(equal(index, 0), 0 < modes[i].extent), "an empty layout has no element {}", index);
+      w_.require(0 < modes[i].extent, "an empty layout has no element {}", index);
     }
     List const coords = digits(w_, index, modes);
     for (int i = 0; i < modes.size(); ++i) {

@@ -36,7 +36,7 @@ constexpr Node plain_right_inverse(Workspace& w, Node const& layout) {
   for (Node const& mode : unused) open += !mode.stride.is(0) && !(mode.stride.known() && reached.known());
   for (int turn = 0; turn < (stays_static && open > 0 ? 1 : open); ++turn) {
     Node link = unit();
-    for (int i = 0; i < unused.size(); ++i) {
+    for (int i = unused.size() - 1; i >= 0; --i) {
       if (unused[i].stride.is(0)) continue;
       Value const continues = both(equal(unused[i].stride, reached), 1 < unused[i].extent);
       link = leaf(choose(continues, unused[i].extent, link.extent), choose(continues, position[i].extent, link.stride));

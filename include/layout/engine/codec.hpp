@@ -91,11 +91,22 @@ template <class Outer, class Offset, class Inner>
 struct Codec<ComposedLayout<Outer, Offset, Inner>>
     : PartsCodec<ComposedLayout<Outer, Offset, Inner>, engine::Kind::composed, Outer, Offset, Inner> {};
 
+/// A quick test of a layout's type, so that only a mistake costs a plan.
+template <class S, class D>
+constexpr bool well_formed = RuntimeIntegral<S> && !TupleLike<D>;
+template <auto V, class D>
+constexpr bool well_formed<C<V>, D> = V >= 0 && !TupleLike<D>;
+template <class... S, class... D>
+requires(sizeof...(S) == sizeof...(D)) constexpr bool well_formed<tuple<S...>, tuple<D...>> = (well_formed<S, D> &&
+                                                                                               ...);
+
 template <class S, class D>
 struct Codec<Layout<S, D>> : PartsCodec<Layout<S, D>, engine::Kind::nest, S, D> {
   static constexpr engine::Node lower(engine::Workspace& w) {
     engine::Node const shape = Codec<S>::lower(w);
-    return engine::make_layout(w, shape, Codec<D>::lower(w));
+    engine::Node const stride = Codec<D>::lower(w);
+    // The type itself has refused a malformed layout. A stand-in keeps each use of it from saying so again.
+    return engine::make_layout(w, shape, well_formed<S, D> ? stride : shape);
   }
 };
 

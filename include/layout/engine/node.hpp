@@ -33,7 +33,7 @@ struct Node {
   // A node without children is its own mode 0.
   constexpr Node const* begin() const { return children != nullptr ? children : this; }
   constexpr Node const* end() const { return begin() + rank; }
-  constexpr Node operator[](int i) const { return begin()[i]; }
+  constexpr Node operator[](int i) const { return children != nullptr ? children[i] : *this; }
 
   constexpr bool is(Kind other) const { return kind == other; }
   constexpr bool branches() const { return kind == Kind::tuple || kind == Kind::nest; }

@@ -15,7 +15,10 @@ template <class Op, class... Operands>
 TILEWORK_HOST_DEVICE constexpr auto perform([[maybe_unused]] Operands const&... operands) {
   using This = Call<Op, Operands...>;
   if constexpr (contents<This>.refused) {
-    TILEWORK_DETAIL_REFUSE(This);
+    if constexpr (!said_before<This>) {
+      static_assert(sizeof(Said<contents<This>.cause>) > 0);
+      static_assert(Lawful<This>::value, "tilework refuses this");
+    }
     return Result<This>{};
   } else if constexpr (contents<This>.outputs.count + contents<This>.conditions.count == 0) {
     return Result<This>{};

@@ -28,8 +28,9 @@ struct Span {
 
 struct Contents {
   bool refused = false;
-  int length = 0;    // in words
-  int capacity = 0;  // needed to hold it all, which may be more than it was written with
+  unsigned cause = 0;  // a hash of the refusal's words
+  int length = 0;      // in words
+  int capacity = 0;    // needed to hold it all, which may be more than it was written with
   int inputs = 0;
   int slots = 0;
   Span constants, steps, conditions, outputs;
@@ -52,6 +53,8 @@ class PlanWriter {
   constexpr Contents write(Node const& result, int inputs) {
     write_type(reserve(1), result);
     contents_.refused = w_.refused;
+    for (int i = 0; w_.refused && w_.fault.cause[i] != '\0'; ++i)
+      contents_.cause = contents_.cause * 31 + w_.fault.cause[i];
     contents_.inputs = inputs;
     if (!w_.refused && w_.tape.size > 0) write_program();
     int const for_causes = 8 * contents_.conditions.count;

@@ -20,23 +20,29 @@ TILEWORK_HOST_DEVICE constexpr int64_t compute(int64_t a, int64_t b, int64_t c) 
   }
 }
 
+/// The fields of a word as constants. Not a member of Program: g++ would go through all its words for each use.
+template <int64_t Word>
+struct Fields {
+  static constexpr int first = field(Word, 0);
+  static constexpr int a = field(Word, 1);
+  static constexpr int b = field(Word, 2);
+  static constexpr int c = field(Word, 3);
+};
+
 template <int Inputs, class Constants, class Steps, class Conditions, class Outputs>
 struct Program;
 
 template <int Inputs, int64_t... Constant, int64_t... Step, int64_t... Condition, int64_t... Output>
 struct Program<Inputs, Words<Constant...>, Words<Step...>, Words<Condition...>, Words<Output...>> {
-  template <int64_t Word, int I>
-  static constexpr int at = field(Word, I);
-
   /// The first `Inputs` slots are filled. Gives false if the result is unlawful.
   TILEWORK_HOST_DEVICE static constexpr bool run([[maybe_unused]] int64_t* slots, [[maybe_unused]] int64_t* outputs) {
     [[maybe_unused]] int64_t* constants = slots + Inputs;
     ((*constants++ = Constant), ...);
-    ((slots[at<Step, 0>] =
-          compute<opcode_of(Step), is_wide_step(Step)>(slots[at<Step, 1>], slots[at<Step, 2>], slots[at<Step, 3>])),
+    ((slots[Fields<Step>::first] = compute<opcode_of(Step), is_wide_step(Step)>(
+          slots[Fields<Step>::a], slots[Fields<Step>::b], slots[Fields<Step>::c])),
      ...);
     ((*outputs++ = slots[Output]), ...);
-    return !checked || (((slots[at<Condition, 0>] == 1) && ...) && ((slots[Output] != overflowed) && ...));
+    return !checked || (((slots[Fields<Condition>::first] == 1) && ...) && ((slots[Output] != overflowed) && ...));
   }
 };
 

@@ -37,21 +37,54 @@ constexpr auto make_sentence() {
 template <class Call>
 static constexpr auto sentence = make_sentence<Call>();
 
+// `static_assert(Lawful<Call>::value)` fails, and shows the sentence.
 #if defined(__CUDACC__) && !defined(__clang__)
 template <class Call>
-static constexpr bool lawful = (std::__report_constexpr_value(sentence<Call>.chars), false);
-#define TILEWORK_DETAIL_REFUSE(CALL) \
-  static_assert(::tilework::detail::lawful<CALL>, "tilework refuses, as it says above")
+struct Lawful {
+  static constexpr bool value = (std::__report_constexpr_value(sentence<Call>.chars), false);
+};
 #else
 template <Text Sentence>
-constexpr bool lawful = false;
-#define TILEWORK_DETAIL_REFUSE(CALL) static_assert(lawful<sentence<CALL>>, "tilework refuses")
+struct Because {
+  static constexpr bool value = false;
+};
+template <class Call>
+using Lawful = Because<sentence<Call>>;
 #endif
 
-/// A base or member that stops the compiler with the refusal of `Call`, for mistakes that are found without a plan.
+// One mistake, such as a tile that is too small, often makes several calls refuse for the same cause. Only the first
+// says so: instantiating `Said` defines a friend, which later calls can see. The build has failed by then.
+#if defined(__CUDACC__) && !defined(__clang__)
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1301  // the friend is not a template, on purpose
+#endif
+#pragma GCC diagnostic push
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wnon-template-friend"
+#endif
+template <unsigned Hash>
+struct Cause {
+  friend constexpr auto was_said(Cause);
+};
+#pragma GCC diagnostic pop
+#if defined(__CUDACC__) && !defined(__clang__)
+#pragma nv_diagnostic pop
+#endif
+
+template <unsigned Hash>
+struct Said {
+  friend constexpr auto was_said(Cause<Hash>) { return true; }
+};
+
+template <class Call>
+static constexpr bool said_before = requires {
+  was_said(Cause<contents<Call>.cause>{});
+};
+
+/// Stops the compiler with the refusal of `Call`, for mistakes that are found without a plan.
 template <class Call>
 struct Refused {
-  TILEWORK_DETAIL_REFUSE(Call);
+  static_assert(Lawful<Call>::value, "tilework refuses this");
   static constexpr bool value = true;
 };
 

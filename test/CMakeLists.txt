@@ -1,0 +1,45 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+include(GoogleTest)
+include(layout/typed_cases.cmake)
+
+add_library(test-support INTERFACE)
+target_include_directories(test-support INTERFACE . ${PROJECT_SOURCE_DIR}/tools ${CMAKE_CURRENT_BINARY_DIR})
+target_compile_definitions(test-support INTERFACE SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test-support INTERFACE tilework::tilework GTest::gmock GTest::gtest_main)
+
+# Unoptimised, because these take longer to compile than to run.
+add_executable(test-host
+  layout/tuple_test.cpp layout/layout_test.cpp layout/tensor_test.cpp layout/static_cases_test.cpp
+  layout/mixed_cases_test.cpp inspect/cases_test.cpp inspect/expression_test.cpp inspect/docs_test.cpp
+  algorithms/tensor_algorithms_test.cpp simulator/simulator_test.cpp)
+target_compile_options(test-host PRIVATE -O0)
+target_link_libraries(test-host PRIVATE test-support tilework::simulator nlohmann_json::nlohmann_json)
+gtest_discover_tests(test-host)
+
+add_executable(test-laws layout/laws_test.cpp layout/mixed_laws_test.cpp)
+target_compile_options(test-laws PRIVATE -O1)
+target_link_libraries(test-laws PRIVATE test-support)
+gtest_discover_tests(test-laws)
+
+# The same kernels and tests, once in the simulator and once on a GPU.
+set(kernel_tests atom/atoms_test.cpp algorithms/sm80_gemm_test.cpp)
+add_executable(test-simulated ${kernel_tests})
+target_compile_options(test-simulated PRIVATE -O1)
+target_link_libraries(test-simulated PRIVATE test-support tilework::simulator)
+gtest_discover_tests(test-simulated TEST_PREFIX simulated.)
+
+add_executable(test-gpu layout/checked_test.cu)
+foreach(source IN LISTS kernel_tests)
+  file(CONFIGURE OUTPUT ${source}.cu CONTENT "#include \"${source}\"\n")
+  target_sources(test-gpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${source}.cu)
+endforeach()
+target_link_libraries(test-gpu PRIVATE test-support)
+gtest_discover_tests(test-gpu TEST_PREFIX gpu.)
+
+add_subdirectory(programs)
+
+add_test(NAME headers.alone COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/headers_alone.sh
+  ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include ${CUDAToolkit_INCLUDE_DIRS})
+add_test(NAME tools.command_line COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/command_line.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+add_test(NAME tools.demo COMMAND tilework-demo)

@@ -1,0 +1,88 @@
+#include <array>
+#include <numeric>
+
+#include "support/text.hpp"
+
+using namespace tilework;
+
+namespace {
+
+class Tensors : public testing::Test {
+ protected:
+  Tensors() { std::iota(storage.begin(), storage.end(), 0); }
+  std::array<int, 256> storage{};
+};
+
+TEST_F(Tensors, ViewsShareAndOwnersCopy) {
+  Tensor view = make_tensor(make_gmem_ptr(storage.data()), make_shape(4, _3{}), LayoutRight{});
+  Tensor column = view(_, 1);
+  column(2) = -1;
+  EXPECT_EQ(listed(view(2, _)), "6 -1 8");
+  static_assert(is_gmem_v<decltype(column)> && sizeof(make_tensor(storage.data(), Layout<_4>{})) == sizeof(int*));
+
+  Tensor owner = make_tensor<int>(Shape<_2>{});
+  owner(0) = 1, owner(1) = 2;
+  Tensor other = owner;
+  other[0] = 5;
+  EXPECT_EQ(listed(owner) + ", " + listed(other), "1 2, 5 2");
+}
+
+TEST_F(Tensors, AreTiledAndPartitioned) {
+  Tensor matrix = make_tensor(storage.data(), make_shape(8, 6));
+  EXPECT_EQ(listed(local_tile(matrix, Shape<_2, _3>{}, make_coord(1, 1))), "26 27 34 35 42 43");
+  EXPECT_EQ(text(local_tile(matrix, Shape<_2, _3>{}, make_coord(1)).layout()), "(_2,_3,2):(_1,8,24)");
+  using Threads = Layout<Shape<_4, _2>, Stride<_2, _1>>;
+  EXPECT_EQ(listed(local_partition(matrix, Threads{}, 3)), "9 13 25 29 41 45");
+  EXPECT_EQ(listed(local_partition(matrix, Threads{}, 3, Step<_1, X>{})(_, 0)), "1 5");
+  EXPECT_REFUSED(local_partition(matrix, Threads{}, 8), "thread 8 is not one of the tiling's 8 threads");
+  EXPECT_EQ(domain_offset(make_coord(1, 2), matrix)(1, 1), 26);
+  EXPECT_EQ(text(group_modes<0, 2>(matrix).layout()), "((8,6)):((_1,8))");
+}
+
+TEST_F(Tensors, SliceThroughASwizzleOnAPaddedLayout) {
+  auto const layout = composition(Swizzle<2, 1, 3>{}, Layout<Shape<_6, _5, _2>, Stride<_10, _1, _64>>{});
+  Tensor whole = make_tensor(make_smem_ptr(storage.data()), layout);
+  for (int thread = 0; thread < 3; ++thread) {
+    Tensor mine = local_partition(whole, Layout<Shape<_3, _1>>{}, thread);
+    for (int i = 0; i < 10; ++i) {
+      EXPECT_EQ(mine(_, _, 1)(i), layout(thread + i % 2 * 3, i / 2, 1));
+    }
+  }
+  EXPECT_EQ(domain_offset(make_coord(1, 2, 0), whole)(2, 1, 1), layout(3, 3, 1));
+}
+
+TEST_F(Tensors, OfCoordinatesGivePredicates) {
+  Tensor edge = local_tile(make_identity_tensor(make_shape(3, 3)), Shape<_2, _2>{}, make_coord(1, 0));
+  EXPECT_EQ(listed(edge), "(2,0) (3,0) (2,1) (3,1)");
+  EXPECT_EQ(listed(lazy::transform(edge, [](auto at) { return elem_less(at, make_shape(3, 3)); })), "1 0 1 0");
+}
+
+TEST_F(Tensors, RecastToTheSameBytes) {
+  Tensor matrix = make_tensor(storage.data(), Shape<_4, _2>{}, Stride<_1, _8>{});
+  EXPECT_EQ(text(recast<int64_t>(matrix).layout()), "(_2,_2):(_1,_4)");
+  EXPECT_EQ(text(recast<short>(matrix).layout()), "(_8,_2):(_1,_16)");
+  EXPECT_EQ(text(recast<short>(matrix(0, _)).layout()), "((_2,_2)):((_1,_16))");
+  EXPECT_REFUSED(recast<int64_t>(make_tensor(storage.data(), 4, 2)), "do not lie in whole groups of 2");
+}
+
+TEST(Subbyte, ElementsArePacked) {
+  Tensor nibbles = make_tensor<int4_t>(Shape<_2, _2>{});
+  recast<std::uint8_t>(nibbles)(0) = 0, recast<std::uint8_t>(nibbles)(1) = 0;
+  for (int i = 0; i < 4; ++i) nibbles(i) = i - 2;
+  EXPECT_EQ(int(nibbles(_, 0)(1)), -1);
+  EXPECT_EQ(recast<std::uint8_t>(nibbles)(0), 0xfe);
+  EXPECT_EQ(int(recast<uint1_t>(nibbles(1, _))(0)), 1);
+  EXPECT_REFUSED(raw_pointer_cast(nibbles(1, _).data()), "does not start a byte");
+}
+
+TEST_F(Tensors, ArePrinted) {
+  testing::internal::CaptureStdout();
+  print_tensor(make_tensor(make_smem_ptr(storage.data()), Shape<_2, _2>{}));
+  print_tensor(make_identity_tensor(Shape<_1, _2>{}));
+  std::string const output = testing::internal::GetCapturedStdout();
+  EXPECT_THAT(output, testing::StartsWith("smem_ptr[32b](0x"));
+  EXPECT_THAT(output, testing::EndsWith(" o (_2,_2):(_1,_2):\n     0     2\n     1     3\nArithTuple(_0,_0) o "
+                                        "(_1,_2):(_1@0,_1@1):\n  (_0,0)  (_0,1)\n"));
+}
+
+}  // namespace

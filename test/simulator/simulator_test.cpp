@@ -1,0 +1,66 @@
+#include "simulator/simulator.hpp"
+
+#include "support/text.hpp"
+#include "tilework.hpp"
+
+using namespace tilework;
+using simulator::KernelError;
+
+namespace {
+
+__global__ void reverse(int* data) {
+  __shared__ alignas(128) int staged[6];
+  unsigned const me = threadIdx.x + blockDim.x * threadIdx.y;
+  int* const mine = data + std::size_t(6) * blockIdx.y;
+  staged[me] = mine[me];
+  __syncthreads();
+  mine[me] = detail::is_aligned(staged, 128) ? staged[5 - me] : -1;
+}
+
+TEST(Simulator, RunsBlocksWithSharedMemoryAndBarriers) {
+  std::vector<int> data = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
+  launch(reverse, dim3(1, 2), dim3(3, 2), data.data());
+  EXPECT_THAT(data, testing::ElementsAre(5, 4, 3, 2, 1, 0, 11, 10, 9, 8, 7, 6));
+}
+
+__global__ void watch_copies(int const* from, int* seen) {
+  auto* const shared = dynamic_shared_memory<int>();
+  for (int i = 0; i < 2; ++i) {
+    copy(Copy_Atom<SM80_CP_ASYNC_CACHEALWAYS<int>, int>{}, make_tensor(make_gmem_ptr(from + i), _1{}),
+         make_tensor(make_smem_ptr(shared + i), _1{}));
+    cp_async_fence();
+  }
+  seen[0] = shared[0];
+  cp_async_wait<1>();
+  seen[1] = shared[0], seen[2] = shared[1];
+  cp_async_wait<0>();
+  seen[3] = shared[1];
+}
+
+TEST(Simulator, LandsACopyOnlyWhenItIsWaitedFor) {
+  int const from[] = {7, 8};
+  int seen[4] = {};
+  launch(watch_copies, 1, 1, LaunchOptions{8}, from, seen);
+  EXPECT_THAT(seen, testing::ElementsAre(-1, 7, -1, 8));
+}
+
+__global__ void diverge() {
+  if (threadIdx.x != 37) __syncwarp();
+}
+
+__global__ void refuse(int extent) {
+  __syncthreads();
+  if (threadIdx.x == 3) make_layout(extent);
+  __syncthreads();
+}
+
+TEST(Simulator, ReportsRatherThanHangs) {
+  EXPECT_ERROR(KernelError, launch(diverge, 1, 64),
+               "thread 32 waits at a warp-wide instruction, but thread 37 has returned");
+  EXPECT_REFUSED(launch(refuse, 1, 8, -1), "the extent -1 is negative");
+  EXPECT_ERROR(KernelError, launch(diverge, 1, 2048), "from 1 to 1024 threads");
+  EXPECT_ERROR(std::logic_error, cp_async_fence(), "outside a kernel");
+  EXPECT_NO_THROW(launch(refuse, 2, 8, 1));
+}
+
+}  // namespace

@@ -1,0 +1,32 @@
+// Lets one test run a kernel on a GPU under nvcc, and in the simulator under a host compiler.
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <vector>
+
+#if defined(__CUDACC__)
+#include "support/device.hpp"
+
+#define REQUIRE_TARGET() \
+  if (!tools::has_gpu()) GTEST_SKIP() << "no GPU"
+
+template <class T>
+using Buffer = tools::DeviceArray<T>;
+
+#else
+#include "simulator/simulator.hpp"
+
+#define REQUIRE_TARGET()
+
+template <class T>
+class Buffer {
+ public:
+  explicit Buffer(std::vector<T> values) : values_(std::move(values)) {}
+  T* get() { return values_.data(); }
+  std::vector<T> to_host() const { return values_; }
+
+ private:
+  std::vector<T> values_;
+};
+#endif

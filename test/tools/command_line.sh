@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# The programs as a shell sees them: output, error stream and exit status. Usage: command_line.sh BIN_FOLDER
+set -u
+PATH=$1:$PATH
+failures=0
+
+# expect STATUS OUTPUT COMMAND: OUTPUT is a glob over both streams.
+expect() {
+  local output status
+  output=$(bash -c "$3" 2>&1)
+  status=$?
+  # shellcheck disable=SC2053
+  if [[ $status != "$1" || $output != $2 ]]; then
+    printf 'FAILED: %s\nstatus %s, output:\n%s\n' "$3" "$status" "$output"
+    failures=$((failures + 1))
+  fi
+}
+
+expect 0 '(2,3):(1,8)' "tilework eval 'complement(4:2, 24)'"
+expect 1 'error: complement(4:-1, 8): the stride -1 is negative*' "tilework eval 'complement(4:-1, 8)'"
+expect 1 '' "tilework eval 'complement(4:-1, 8)' 2>/dev/null"
+expect 1 $'error: column 4: expected *\n  (4 6)\n     ^' "tilework eval '(4 6)'"
+expect 0 $'8:1\n\n24' "printf '\xef\xbb\xbfcoalesce((2,4):(1,2))\r\n\r\nsize((4,6))' | tilework eval -"
+expect 1 $'error: column 1: unknown name `nope`\n3' "printf 'nope\n3\n' | tilework eval - 2>/dev/null"
+expect 1 $'error: column 16385: the expression is longer*\n7' "{ head -c 3000000 /dev/zero | tr '\0' '('; printf '\n7\n'; } | tilework eval -"
+expect 0 '*complement(4:2, 24) = (2,3):(1,8)*= (4,(2,3)):(2,(1,8))*' "tilework eval --explain 'logical_divide(24:1, 4:2)'"
+expect 0 '4:2' "echo 'composition(8:1, 4:2)' | tilework eval --explain - 2>/dev/null"
+expect 2 '*expression is required*' "tilework eval"
+expect 1 'error: the shape `12x0x4` is not MxNxK*' "tilework-bench --shape 12x0x4"
+expect 1 'error: the benchmark needs a GPU*' "CUDA_VISIBLE_DEVICES= tilework-bench"
+exit $((failures > 0))

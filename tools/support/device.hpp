@@ -1,0 +1,58 @@
+// Finding a GPU, and memory on it.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "algorithms/gemm/arguments.hpp"
+#include "algorithms/launch.hpp"
+
+namespace tools {
+
+using tilework::check_cuda;
+using tilework::GemmArguments;
+using tilework::half_t;
+
+/// Whether a GPU with the SM80 instructions is at hand.
+inline bool has_gpu() {
+  int major = 0;
+  return cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0) == cudaSuccess && major >= 8;
+}
+
+inline cudaDeviceProp device_properties() {
+  cudaDeviceProp properties{};
+  check_cuda(cudaGetDeviceProperties(&properties, 0));
+  return properties;
+}
+
+template <class T>
+class DeviceArray {
+ public:
+  explicit DeviceArray(std::size_t count) : count_(count) {
+    T* data = nullptr;
+    check_cuda(cudaMalloc(&data, count * sizeof(T)));
+    data_.reset(data);
+  }
+  explicit DeviceArray(std::vector<T> const& values) : DeviceArray(values.size()) {
+    check_cuda(cudaMemcpy(get(), values.data(), count_ * sizeof(T), cudaMemcpyHostToDevice));
+  }
+
+  T* get() const { return data_.get(); }
+  std::size_t size() const { return count_; }
+  void set_bytes(int byte) const { check_cuda(cudaMemset(get(), byte, count_ * sizeof(T))); }
+  std::vector<T> to_host() const {
+    std::vector<T> values(count_);
+    check_cuda(cudaMemcpy(values.data(), get(), count_ * sizeof(T), cudaMemcpyDeviceToHost));
+    return values;
+  }
+
+ private:
+  struct Free {
+    void operator()(T* data) const { cudaFree(data); }
+  };
+  std::unique_ptr<T, Free> data_;
+  std::size_t count_;
+};
+
+}  // namespace tools
