@@ -59,11 +59,13 @@ concept RuntimeIntegral = std::is_integral_v<detail::Bare<T>>;
 template <class T>
 concept Integral = StaticIntegral<T> || RuntimeIntegral<T>;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): RESULT is a template
 #define TILEWORK_STATIC_OPERATOR(OP, RESULT)                    \
   template <auto A, auto B>                                     \
   TILEWORK_HOST_DEVICE constexpr auto operator OP(C<A>, C<B>) { \
     return RESULT<(int64_t(A) OP int64_t(B))>{};                \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 TILEWORK_STATIC_OPERATOR(+, detail::Static)
 TILEWORK_STATIC_OPERATOR(-, detail::Static)
 TILEWORK_STATIC_OPERATOR(*, detail::Static)

@@ -7,13 +7,13 @@ namespace tools {
 namespace {
 
 /// The fastest candidate among those that give the right product.
-Candidate best_of(std::vector<Candidate> candidates, Problem& problem) {
+Candidate best_of(std::vector<Candidate> candidates, Problem& problem, int rounds) {
   std::erase_if(candidates, [&](Candidate const& candidate) { return !problem.check(candidate.gemm).verified(); });
   if (candidates.empty()) throw std::runtime_error("a peer library has no kernel that gives the right product");
   std::vector<Gemm> gemms;
   gemms.reserve(candidates.size());
   for (Candidate const& candidate : candidates) gemms.push_back(candidate.gemm);
-  std::vector<double> const rates = problem.rates(gemms, 7);
+  std::vector<double> const rates = problem.rates(gemms, rounds);
   return candidates[std::max_element(rates.begin(), rates.end()) - rates.begin()];
 }
 
@@ -39,9 +39,9 @@ std::vector<Comparison> measure(ProblemSize shape, int rounds) {
 
   std::vector<Candidate> peers;
 #if defined(TILEWORK_WITH_CUTLASS)
-  peers.push_back(best_of(cutlass_candidates(m, n, k), problem));
+  peers.push_back(best_of(cutlass_candidates(m, n, k), problem, rounds));
 #endif
-  peers.push_back(best_of(cublas_candidates(m, n, k), problem));
+  peers.push_back(best_of(cublas_candidates(m, n, k), problem, rounds));
 
   // Each peer alternates with ours alone: a third kernel's power draw would move the clock under both.
   std::vector<Comparison> comparisons;

@@ -32,9 +32,13 @@ constexpr Node plain_right_inverse(Workspace& w, Node const& layout) {
 
   // Run-time values may continue the chain. A static result cannot grow, so then that is refused.
   bool const stays_static = chain.size() > 0 && reached.known();
-  int open = 0;
-  for (Node const& mode : unused) open += !mode.stride.is(0) && !(mode.stride.known() && reached.known());
-  for (int turn = 0; turn < (stays_static && open > 0 ? 1 : open); ++turn) {
+  bool undecided = !reached.known();
+  int turns = 0;
+  for (Node const& mode : unused) {
+    undecided = undecided || !mode.stride.known();
+    if (!mode.stride.is(0)) turns = stays_static ? 1 : turns + 1;
+  }
+  for (int turn = 0; undecided && turn < turns; ++turn) {
     Node link = unit();
     for (int i = unused.size() - 1; i >= 0; --i) {
       if (unused[i].stride.is(0)) continue;

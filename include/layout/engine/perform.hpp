@@ -16,7 +16,7 @@ TILEWORK_HOST_DEVICE constexpr auto perform([[maybe_unused]] Operands const&... 
   using This = Call<Op, Operands...>;
   if constexpr (contents<This>.refused) {
     if constexpr (!said_before<This>) {
-      static_assert(sizeof(Said<contents<This>.cause>) > 0);
+      [[maybe_unused]] Said<contents<This>.cause> const once{};
       static_assert(Lawful<This>::value, "tilework refuses this");
     }
     return Result<This>{};

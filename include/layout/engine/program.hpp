@@ -38,9 +38,10 @@ struct Program<Inputs, Words<Constant...>, Words<Step...>, Words<Condition...>, 
   TILEWORK_HOST_DEVICE static constexpr bool run([[maybe_unused]] int64_t* slots, [[maybe_unused]] int64_t* outputs) {
     [[maybe_unused]] int64_t* constants = slots + Inputs;
     ((*constants++ = Constant), ...);
-    ((slots[Fields<Step>::first] = compute<opcode_of(Step), is_wide_step(Step)>(
-          slots[Fields<Step>::a], slots[Fields<Step>::b], slots[Fields<Step>::c])),
-     ...);
+    // A list and not a fold, which clang limits to 256 operands.
+    [[maybe_unused]] int64_t const in_order[] = {
+        0, (slots[Fields<Step>::first] = compute<opcode_of(Step), is_wide_step(Step)>(
+                slots[Fields<Step>::a], slots[Fields<Step>::b], slots[Fields<Step>::c]))...};
     ((*outputs++ = slots[Output]), ...);
     return !checked || (((slots[Fields<Condition>::first] == 1) && ...) && ((slots[Output] != overflowed) && ...));
   }
