@@ -1,13 +1,16 @@
 # Programs in CuTe's vocabulary. lib.hpp picks the library, so the same files also measure CuTe.
 add_executable(host_layouts host_layouts.cpp)
+add_executable(mixed_layouts mixed_layouts.cpp)
 add_executable(gemm80 gemm80.cu)
-foreach(program host_layouts gemm80)
+foreach(program host_layouts mixed_layouts gemm80)
   target_include_directories(${program} PRIVATE .)
   target_link_libraries(${program} PRIVATE tilework::tilework)
 endforeach()
 
-add_test(NAME programs.host_layouts
-  COMMAND bash -c "$<TARGET_FILE:host_layouts> | diff - '${CMAKE_CURRENT_SOURCE_DIR}/host_layouts.expected'")
+foreach(program host_layouts mixed_layouts)
+  add_test(NAME programs.${program}
+    COMMAND bash -c "$<TARGET_FILE:${program}> | diff - '${CMAKE_CURRENT_SOURCE_DIR}/${program}.expected'")
+endforeach()
 add_test(NAME gpu.programs.gemm80 COMMAND gemm80)
 set_tests_properties(gpu.programs.gemm80 PROPERTIES SKIP_REGULAR_EXPRESSION "driver version is insufficient|no CUDA-capable device")
 

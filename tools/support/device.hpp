@@ -1,6 +1,8 @@
 // Finding a GPU, and memory on it.
 #pragma once
 
+#include <cuda_runtime.h>
+
 #include <memory>
 #include <string>
 #include <vector>
