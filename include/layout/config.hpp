@@ -21,7 +21,7 @@
 /// Marks an inlined function for kernels, on a GPU or in the simulator.
 #define TILEWORK_DEVICE inline
 /// Marks a function for both the host and kernels that is not worth inlining.
-#define TILEWORK_COLD inline
+#define TILEWORK_COLD inline __attribute__((noinline, cold))
 #endif
 
 #if defined(__CUDA_ARCH__)

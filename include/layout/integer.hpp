@@ -23,7 +23,7 @@ using false_type = C<false>;
 
 /// Whether all of a value is known from its type.
 template <class T>
-constexpr bool is_static_v = std::is_empty_v<detail::Bare<T>>;
+constexpr bool is_static_v = __is_empty(detail::Bare<T>);
 template <class T>
 using is_static = C<is_static_v<T>>;
 

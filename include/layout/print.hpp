@@ -6,6 +6,32 @@
 namespace tilework {
 namespace detail {
 
+/// Whether the engine can write the value, which compiles faster than a function for each part.
+template <class T>
+constexpr bool made_of_integers = Integral<T> || std::is_same_v<T, Underscore> ||
+                                  (sort_of<T> != Sort::other && !TensorLike<T>);
+template <class... T>
+constexpr bool made_of_integers<tuple<T...>> = (made_of_integers<T> && ...);
+
+template <int Capacity>
+struct PrintedForm {
+  char chars[Capacity + 1] = {};
+  int length = 0;
+
+  constexpr explicit PrintedForm(Lowering lower) {
+    engine::Workspace w;
+    Writer out{chars, Capacity};
+    engine::NodeWriter(out, true).write(lower(w));
+    length = out.length;
+  }
+};
+
+constexpr int usual_form = 63;
+
+/// A type's values as they print, with `?` for each run-time leaf. Like a plan, it is written again if it did not fit.
+template <class T, int Capacity = usual_form>
+static constexpr PrintedForm<Capacity> printed_form{&Codec<T>::lower};
+
 struct PrintfSink {
   TILEWORK_COLD void operator<<(char const* text) const { printf("%s", text); }
   TILEWORK_COLD void operator<<(long long value) const { printf("%lld", value); }
@@ -33,15 +59,21 @@ struct Formatter {
   }
 
   TILEWORK_COLD void write(char const* text) const { put(text); }
-  TILEWORK_COLD void write(Underscore) const { put("_"); }
   template <class T>
-  TILEWORK_COLD void write(T const& value) const {
+  TILEWORK_HOST_DEVICE void write(T const& value) const {
     if constexpr (std::is_unsigned_v<T>) {
       put(static_cast<unsigned long long>(value));
     } else if constexpr (std::is_integral_v<T>) {
       put(static_cast<long long>(value));
     } else if constexpr (std::is_floating_point_v<T>) {
       put(static_cast<double>(value));
+    } else if constexpr (made_of_integers<T>) {
+      constexpr int length = printed_form<T>.length;
+      TILEWORK_DETAIL_REACH text = printed_form<T, (length > usual_form ? length : usual_form)>;
+      int64_t values[Codec<T>::leaves + 1] = {};
+      int64_t* next = values;
+      store(next, value);
+      fill_in(text.chars, values);
     } else if constexpr (IteratorLike<T>) {
       all("ptr[", sizeof_bits_v<typename IteratorTraits<T>::element_type>, "b](");
       put(address(value));
@@ -52,37 +84,15 @@ struct Formatter {
       put(double(float(value)));
     }
   }
-  template <auto V>
-  TILEWORK_COLD void write(C<V>) const {
-    all("_", V);
-  }
   template <int Bits, bool Signed>
   TILEWORK_COLD void write(integer_subbyte<Bits, Signed> value) const {
     write(int(value));
   }
   template <class... T>
-  TILEWORK_COLD void write(tuple<T...> const& values) const {
+  requires(!made_of_integers<tuple<T...>>) TILEWORK_COLD void write(tuple<T...> const& values) const {
     put("(");
     elements(values);
     put(")");
-  }
-  template <class T, int... Axis>
-  TILEWORK_COLD void write(ScaledBasis<T, Axis...> const& basis) const {
-    write(basis.value());
-    int const axes[] = {0, Axis...};
-    for (int i = sizeof...(Axis); i > 0; --i) all("@", axes[i]);
-  }
-  template <class S, class D>
-  TILEWORK_COLD void write(Layout<S, D> const& layout) const {
-    all(layout.shape(), ":", layout.stride());
-  }
-  template <int Bits, int Base, int Shift>
-  TILEWORK_COLD void write(Swizzle<Bits, Base, Shift>) const {
-    all("Sw<", Bits, ",", Base, ",", Shift, ">");
-  }
-  template <class... Part>
-  TILEWORK_COLD void write(ComposedLayout<Part...> const& layout) const {
-    all(layout.layout_a(), " o ", layout.offset(), " o ", layout.layout_b());
   }
   template <Space S, class Iterator>
   TILEWORK_COLD void write(space_ptr<S, Iterator> const& pointer) const {
@@ -102,6 +112,12 @@ struct Formatter {
   }
 
  private:
+  TILEWORK_COLD void fill_in(char const* form, int64_t const* values) const {
+    for (; *form != '\0'; ++form) {
+      char const letter[] = {*form, '\0'};
+      *form == '?' ? put(static_cast<long long>(*values++)) : put(+letter);
+    }
+  }
   template <int... I, class... T>
   TILEWORK_COLD void elements([[maybe_unused]] Slots<Indices<I...>, T...> const& values) const {
     (all(I > 0 ? "," : "", slot<I>(values)), ...);
@@ -121,7 +137,7 @@ concept Streamed = TupleLike<T> || StaticIntegral<T> || std::is_same_v<T, Unders
 
 /// Prints a number, tuple, layout, swizzle, pointer or tensor (its pointer and layout), without a newline.
 template <class T>
-TILEWORK_COLD void print(T const& value) {
+TILEWORK_HOST_DEVICE void print(T const& value) {
   detail::PrintfSink sink;
   detail::Formatter<detail::PrintfSink>{sink}.write(value);
 }

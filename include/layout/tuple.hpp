@@ -6,7 +6,7 @@
 namespace tilework {
 namespace detail {
 
-template <int I, class T, bool Empty = std::is_empty_v<T>>
+template <int I, class T, bool Empty = __is_empty(T)>
 struct Slot {
   T held;
 };

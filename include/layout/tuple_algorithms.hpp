@@ -107,7 +107,7 @@ struct Equal {
   TILEWORK_HOST_DEVICE constexpr auto operator()([[maybe_unused]] A const& a, [[maybe_unused]] B const& b) const {
     if constexpr (Integral<A> && Integral<B> && std::is_unsigned_v<A> != std::is_unsigned_v<B>) {
       return int64_t(a) == int64_t(b);
-    } else if constexpr (std::is_same_v<A, B> && std::is_empty_v<A>) {
+    } else if constexpr (std::is_same_v<A, B> && __is_empty(A)) {
       return true_type{};
     } else if constexpr (TupleLike<A> != TupleLike<B> || sort_of<A> != sort_of<B>) {
       return false_type{};

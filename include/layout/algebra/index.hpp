@@ -207,6 +207,11 @@ TILEWORK_DETAIL_NAMED_OPERATION(index_in_two, "index", "AC", index_in_two)
 TILEWORK_DETAIL_OPERATION(slice_and_offset, "CA")
 TILEWORK_DETAIL_OPERATION(slice, "C*")
 
+template <>
+inline constexpr bool is_hot<op::index> = true;
+template <>
+inline constexpr bool is_hot<op::index_in_two> = true;
+
 /// What calling a layout gives: an offset, or a slice if the coordinate has a `_`.
 template <class L, class Coordinate>
 TILEWORK_HOST_DEVICE constexpr auto call_layout(L const& layout, Coordinate const& coord) {

@@ -26,12 +26,12 @@ struct Codec {
 
 template <class T>
 TILEWORK_HOST_DEVICE constexpr void store([[maybe_unused]] int64_t*& to, [[maybe_unused]] T const& value) {
-  if constexpr (!std::is_empty_v<T>) Codec<T>::store(to, value);
+  if constexpr (!__is_empty(T)) Codec<T>::store(to, value);
 }
 
 template <class T>
 TILEWORK_HOST_DEVICE constexpr T load([[maybe_unused]] int64_t const*& from) {
-  if constexpr (std::is_empty_v<T>) {
+  if constexpr (__is_empty(T)) {
     return {};
   } else {
     return Codec<T>::load(from);

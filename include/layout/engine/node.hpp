@@ -91,8 +91,19 @@ struct Workspace {
 
   /// Refuses the operation now if `holds` is known to be false, or at run time if it turns out so.
   /// The caller carries on either way, and must stay safe: a constant evaluation cannot throw.
-  constexpr void require(Value holds, char const* cause, Shown a = {}, Shown b = {}, Shown c = {}, Shown d = {}) {
-    if (refused || holds.is(1)) return;
+  template <class... Part>
+  constexpr void require(Value holds, char const* cause, Part const&... shown) {
+    if (!holds.is(1) && !refused) record(holds, cause, shown...);
+  }
+
+  /// Refuses, and gives a harmless result to return.
+  constexpr Node refuse(char const* cause, Shown a = {}, Shown b = {}, Shown c = {}, Shown d = {}) {
+    if (!refused) record(0, cause, a, b, c, d);
+    return unit();
+  }
+
+ private:
+  constexpr void record(Value holds, char const* cause, Shown a = {}, Shown b = {}, Shown c = {}, Shown d = {}) {
     if (holds.tape != nullptr) {
       if (condition_count == condition_capacity) layouts_have_too_many_modes();
       conditions[condition_count++] = {holds, cause, {a.node, b.node, c.node, d.node}};
@@ -100,12 +111,6 @@ struct Workspace {
       refused = true;
       fault = {holds, holds.known() ? cause : overflow_cause, {a.node, b.node, c.node, d.node}};
     }
-  }
-
-  /// Refuses, and gives a harmless result to return.
-  constexpr Node refuse(char const* cause, Shown a = {}, Shown b = {}, Shown c = {}, Shown d = {}) {
-    require(0, cause, a, b, c, d);
-    return unit();
   }
 };
 

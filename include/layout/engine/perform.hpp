@@ -1,7 +1,8 @@
 // The one door from typed code into the engine.
 #pragma once
 
-#include "lift.hpp"
+#include "interpreter.hpp"
+#include "program.hpp"
 #include "refusal.hpp"
 
 namespace tilework::detail {
@@ -9,6 +10,10 @@ namespace tilework::detail {
 /// Defined in `inspect/term.hpp`.
 template <class Op>
 struct AtRunTime;
+
+/// Whether an operation runs in inner loops, where straight-line code is worth its compile time on the host too.
+template <class Op>
+constexpr bool is_hot = false;
 
 /// Applies an operation. The compiler plans it once for these types; what is left is arithmetic on run-time leaves.
 template <class Op, class... Operands>
@@ -22,6 +27,8 @@ TILEWORK_HOST_DEVICE constexpr auto perform([[maybe_unused]] Operands const&... 
     return Result<This>{};
   } else if constexpr (contents<This>.outputs.count + contents<This>.conditions.count == 0) {
     return Result<This>{};
+  } else if constexpr (checked && !is_hot<Op>) {
+    return interpreted<This>(operands...);
   } else {
     constexpr Contents plan = contents<This>;
     int64_t slots[plan.slots];
@@ -30,7 +37,7 @@ TILEWORK_HOST_DEVICE constexpr auto perform([[maybe_unused]] Operands const&... 
     (store(to, operands), ...);
     [[maybe_unused]] bool const is_lawful = ProgramOf<This>::run(slots, outputs);
     if constexpr (checked) {
-      if (!is_lawful) refuse_at_run_time<This>(operands...);
+      if (!is_lawful) return interpreted<This>(operands...);
     }
     int64_t const* from = outputs;
     return load<Result<This>>(from);

@@ -37,15 +37,16 @@ namespace engine {
 /// Writes the notation of the docs: `(4,6):(1,8)`, `<2:1,_>`, `Sw<3,3,3> o 0 o 8:1`. A run-time value is `?`.
 class NodeWriter {
  public:
-  constexpr explicit NodeWriter(Writer& out) : out_(out) {}
+  /// With `typed`, it is the form that `print` has: a `_` before each static integer, and round brackets for tilers.
+  constexpr explicit NodeWriter(Writer& out, bool typed = false) : out_(out), typed_(typed) {}
 
   constexpr void write(Node const& node) {
     switch (node.kind) {
       case Kind::number: return scaled(node.extent, node.axis);
       case Kind::keep: return out_.put('_');
       case Kind::word: return out_.put(node.text);
-      case Kind::tuple: return holds_layouts(node) ? list(node, "<", ",", ">") : list(node, "(", ",", ")");
-      case Kind::swizzle: return list(node, "Sw<", ",", ">");
+      case Kind::tuple: return !typed_ && holds_layouts(node) ? list(node, "<", ",", ">") : list(node, "(", ",", ")");
+      case Kind::swizzle: return NodeWriter(out_).list(node, "Sw<", ",", ">");
       case Kind::composed: return list(node, "", " o ", "");
       default:
         side(node, false);
@@ -84,6 +85,7 @@ class NodeWriter {
     } else if (value.tape != nullptr) {
       out_.put('?');
     } else {
+      if (typed_) out_.put('_');
       out_.put_number(value.number);
     }
   }
@@ -108,6 +110,7 @@ class NodeWriter {
   }
 
   Writer& out_;
+  bool typed_;
 };
 
 }  // namespace engine

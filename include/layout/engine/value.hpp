@@ -100,15 +100,15 @@ constexpr Value operator*(Value a, Value b) {
 }
 
 constexpr Value quotient(Opcode rounding, Value a, Value b) {
-  if (a.is(0)) return a;
-  if (!known_multiple(a, b)) return combine(rounding, a, b);
+  if (a.is(0) || b.is(1)) return a;
+  if (a.tape == nullptr || !known_multiple(a, b)) return combine(rounding, a, b);
   return factor(a).rest * (factor(a).constant / b.number);
 }
 
 constexpr Value operator/(Value a, Value b) { return quotient(Opcode::divide, a, b); }
 constexpr Value ceil_div(Value a, Value b) { return quotient(Opcode::ceil_divide, a, b); }
 constexpr Value operator%(Value a, Value b) {
-  return a.is(0) || known_multiple(a, b) ? 0 : combine(Opcode::remainder, a, b);
+  return a.is(0) || (a.tape != nullptr && known_multiple(a, b)) ? 0 : combine(Opcode::remainder, a, b);
 }
 constexpr Value operator&(Value a, Value b) { return b.is(0) ? b : combine(Opcode::bit_and, a, b); }
 constexpr Value operator^(Value a, Value b) { return b.is(0) ? a : combine(Opcode::bit_xor, a, b); }
@@ -117,7 +117,7 @@ constexpr Value operator^(Value a, Value b) { return b.is(0) ? a : combine(Opcod
 constexpr Value equal(Value a, Value b) { return combine(Opcode::equal, a, b); }
 constexpr Value operator!(Value truth) { return combine(Opcode::bit_xor, truth, 1); }
 constexpr Value operator<(Value a, Value b) { return combine(Opcode::less, a, b); }
-constexpr Value operator<=(Value a, Value b) { return !(b < a); }
+constexpr Value operator<=(Value a, Value b) { return a.known() && b.known() ? Value(a.number <= b.number) : !(b < a); }
 constexpr Value both(Value a, Value b) {
   return a.is(0) || b.is(1) ? a : b.is(0) || a.is(1) ? b : combine(Opcode::both, a, b);
 }
