@@ -6,9 +6,10 @@ namespace {
 
 static_assert(std::is_empty_v<Shape<_2, Shape<_2, _2>>> && sizeof(Shape<_2, int, Shape<_3>>) == sizeof(int));
 static_assert(std::is_trivially_copyable_v<Shape<_2, int>>);
-static_assert(is_constant<8, decltype(_2{} * _4{})>::value && is_static<decltype(_0{} * 7)>::value);
-// NOLINTNEXTLINE(misc-redundant-expression): it takes any two empty objects for equal
-static_assert(std::is_same_v<decltype(_65536{} * _32768{} / _16384{}), Int<131072>>);
+static_assert(is_constant<8, decltype(_2{} * _4{})>::value);
+static_assert(is_static<decltype(_0{} * 7)>::value);
+using Wide = decltype(_65536{} * _65536{} + _4{});
+static_assert(std::is_same_v<decltype(Wide{} % _8{}), _4>);
 
 TEST(Integer, StaticValuesWidenRatherThanWrap) { EXPECT_EQ(text(_65536{} * _65536{}), "_4294967296"); }
 

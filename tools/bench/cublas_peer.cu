@@ -49,6 +49,7 @@ std::vector<Candidate> cublas_candidates(int m, int n, int k) {
                                        &preference, found.size(), found.data(), &count));
 
   std::vector<Candidate> candidates;
+  candidates.reserve(count);
   for (int i = 0; i < count; ++i) {
     candidates.push_back(
         {"cublasLt heuristic " + std::to_string(i), [d, algorithm = found[i].algo](GemmArguments const& p) {
