@@ -9,7 +9,6 @@
 #include "algorithms/launch.hpp"
 #include "atom/copy/sm75.hpp"
 #include "atom/copy/sm80.hpp"
-#include "atom/mma/sm70.hpp"
-#include "atom/mma/sm80.hpp"
+#include "atom/mma/operations.hpp"
 #include "atom/tiled_copy.hpp"
 #include "layout/all.hpp"

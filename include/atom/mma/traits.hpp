@@ -37,6 +37,12 @@ struct MmaLane {
     std::memcpy(static_cast<void*>(&value), static_cast<T const*>(registers) + i, sizeof(T));
     return value;
   }
+  /// Writes element `i` of packed registers.
+  template <class T>
+  static void set_element(void* registers, int i, T const& value) {
+    std::memcpy(static_cast<char*>(registers) + i * sizeof(T), &value, sizeof(T));
+  }
+  /// One of the lanes that a model is given.
   static MmaLane const& of(void* const* lanes, int lane) { return *static_cast<MmaLane const*>(lanes[lane]); }
 };
 

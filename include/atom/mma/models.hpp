@@ -1,0 +1,140 @@
+// What the MMA instructions do, for the CPU. Rows and columns come from the PTX ISA's formulas for matrix fragments,
+// and never from an atom's layouts, which the tests check against these.
+#pragma once
+
+#include "layouts.hpp"
+#include "traits.hpp"
+
+namespace tilework::detail {
+
+/// The float in the low bits of `code`, which has a sign, `Exponent` bits and `Mantissa` bits.
+/// The toolkit's conversions give the same, but on a host they loop and branch.
+template <int Exponent, int Mantissa>
+float widen_float(std::uint32_t code) {
+  constexpr std::uint32_t magnitudes = (1U << (Exponent + Mantissa)) - 1;
+  // e4m3 has no infinity, and only its last code is a NaN.
+  constexpr std::uint32_t first_special = Exponent == 4 ? magnitudes : magnitudes >> Mantissa << Mantissa;
+  constexpr auto rebias = __builtin_bit_cast(float, (255U - (1U << (Exponent - 1))) << 23);
+  std::uint32_t const moved = (code & magnitudes) << (23 - Mantissa);
+  std::uint32_t const scaled = __builtin_bit_cast(std::uint32_t, __builtin_bit_cast(float, moved) * rebias);
+  std::uint32_t const sign = code >> (Exponent + Mantissa) << 31;
+  return __builtin_bit_cast(float, sign | ((code & magnitudes) >= first_special ? moved | 0x7f800000 : scaled));
+}
+
+/// Element `i` of packed registers, as the int, float or double that holds it exactly.
+template <class T>
+auto widened(void const* registers, int i) {
+  if constexpr (Subbyte<T>) {
+    return int(T(MmaLane::element<std::uint8_t>(registers, i * sizeof_bits_v<T> / 8) >> i * sizeof_bits_v<T> % 8));
+  } else if constexpr (std::is_arithmetic_v<T>) {
+    return +MmaLane::element<T>(registers, i);
+  } else if constexpr (std::is_same_v<T, tfloat32_t>) {
+    return float(MmaLane::element<T>(registers, i));
+  } else {
+    constexpr int exponent = std::is_same_v<T, bfloat16_t> ? 8 : std::is_same_v<T, float_e4m3_t> ? 4 : 5;
+    return widen_float<exponent, sizeof_bits_v<T> - 1 - exponent>(
+        MmaLane::element<uint_byte_t<sizeof(T)>>(registers, i));
+  }
+}
+
+/// Element `i` of D: that of C plus the sum of the products. Integers wrap unless they saturate.
+template <class Sum, Summation How, class Products>
+void add_to_addend(MmaLane const& lane, int i, Products products) {
+  if constexpr (std::is_integral_v<Sum>) {
+    int64_t total = int64_t(widened<Sum>(lane.c, i)) + products;
+    if (How == Summation::saturating) total = total > INT32_MAX ? INT32_MAX : total < INT32_MIN ? INT32_MIN : total;
+    MmaLane::set_element(lane.d, i, Sum(total));
+  } else {
+    MmaLane::set_element(lane.d, i, Sum(products + widened<Sum>(lane.c, i)));
+  }
+}
+
+/// The fragments of m8n8k* and m16n8k*. Lane `4 * group + place` has, in each register, adjacent k of one row.
+template <class Sum, class A, class B, int M, int K, Summation How>
+void warp_model(void* const* lanes) {
+  using Wide = decltype(widened<A>(nullptr, 0));
+  constexpr int per_register = sizeof_bits_v<A> >= 32 ? 1 : 32 / sizeof_bits_v<A>;
+  constexpr int halves = M / 8;  // A's registers alternate between rows `group` and `group + 8`
+  Wide a[M][K];
+  Wide b[K][8];
+  for (int lane = 0; lane < warp_size; ++lane) {
+    MmaLane const& mine = MmaLane::of(lanes, lane);
+    for (int i = 0; i < K / 4; ++i) {
+      int const step = i / per_register;
+      int const k = (4 * step + lane % 4) * per_register + i % per_register;
+      b[k][lane / 4] = widened<B>(mine.b, i);
+      for (int half = 0; half < halves; ++half)
+        a[lane / 4 + 8 * half][k] = widened<A>(mine.a, (halves * step + half) * per_register + i % per_register);
+    }
+  }
+  for (int row = 0; row < M; ++row) {
+    Wide sums[8] = {};
+    for (int k = 0; k < K; ++k) {
+      for (int column = 0; column < 8; ++column) {
+        if constexpr (How == Summation::xor_popc) {
+          sums[column] += a[row][k] ^ b[k][column];
+        } else {
+          sums[column] += a[row][k] * b[k][column];  // of single bits, their AND
+        }
+      }
+    }
+    for (int column = 0; column < 8; ++column)
+      add_to_addend<Sum, How>(MmaLane::of(lanes, row % 8 * 4 + column / 2), row / 8 * 2 + column % 2, sums[column]);
+  }
+}
+
+/// The fragments of m8n8k4 on f16.
+template <class Sum, bool AAlongK, bool BAlongK>
+void quadpair_model(void* const* lanes) {
+  float a[4][8][4];  // quadpair, row, k
+  float b[4][8][4];  // quadpair, column, k
+  for (int lane = 0; lane < warp_size; ++lane) {
+    int const upper = lane < 16 ? 0 : 4;
+    auto const gather = [&](float(&matrix)[8][4], void const* registers, bool along_k) {
+      for (int i = 0; i < 4; ++i)
+        (along_k ? matrix[lane % 4 + upper][i] : matrix[i + upper][lane % 4]) = widened<half_t>(registers, i);
+    };
+    gather(a[lane / 4 % 4], MmaLane::of(lanes, lane).a, AAlongK);
+    gather(b[lane / 4 % 4], MmaLane::of(lanes, lane).b, BAlongK);
+  }
+  constexpr bool in_f16 = std::is_same_v<Sum, half_t>;
+  for (int lane = 0; lane < warp_size; ++lane) {
+    for (int i = 0; i < 8; ++i) {
+      int const row = (in_f16 ? lane % 4 : (lane & 1) + (i & 2)) + (lane < 16 ? 0 : 4);
+      int const column = in_f16 ? i : (i & 4) + (lane & 2) + (i & 1);
+      float sum = 0;
+      for (int k = 0; k < 4; ++k) sum += a[lane / 4 % 4][row][k] * b[lane / 4 % 4][column][k];
+      add_to_addend<Sum, Summation::plain>(MmaLane::of(lanes, lane), i, sum);
+    }
+  }
+}
+
+// Each runs one lane's part of an instruction of its family.
+
+template <class Sum, class A, class B, int M, int K, Summation How>
+void simulate(WarpMma<Sum, A, B, M, K, How>, MmaLane lane) {
+  Machine::current().converge(&warp_model<Sum, A, B, M, K, How>, &lane);
+}
+
+template <class Sum, bool AAlongK, bool BAlongK>
+void simulate(QuadpairMma<Sum, AAlongK, BAlongK>, MmaLane lane) {
+  Machine::current().converge(&quadpair_model<Sum, AAlongK, BAlongK>, &lane);
+}
+
+/// Like the hardware, it rounds once: a product of two halves is exact in a double.
+template <class Sum, class A, class B, int M, int K>
+void simulate(ThreadMma<Sum, A, B, M, K>, MmaLane lane) {
+  if constexpr (std::is_integral_v<Sum>) {
+    int sum = 0;
+    for (int k = 0; k < K; ++k) sum += widened<A>(lane.a, k) * widened<B>(lane.b, k);
+    add_to_addend<Sum, Summation::plain>(lane, 0, sum);
+  } else if constexpr (std::is_same_v<Sum, double>) {
+    MmaLane::set_element(lane.d, 0,
+                         __builtin_fma(widened<A>(lane.a, 0), widened<B>(lane.b, 0), widened<Sum>(lane.c, 0)));
+  } else {
+    for (int row = 0; row < M; ++row)
+      add_to_addend<Sum, Summation::plain>(lane, row, double(widened<A>(lane.a, row)) * widened<B>(lane.b, 0));
+  }
+}
+
+}  // namespace tilework::detail
