@@ -5,8 +5,10 @@
 #include "layout/engine/perform.hpp"
 // The rest.
 #include "algorithms/copy.hpp"
+#include "algorithms/copy_within.hpp"
 #include "algorithms/gemm.hpp"
 #include "algorithms/launch.hpp"
+#include "algorithms/staging.hpp"
 #include "atom/copy/sm75.hpp"
 #include "atom/copy/sm80.hpp"
 #include "atom/mma/operations.hpp"

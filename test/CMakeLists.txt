@@ -11,7 +11,8 @@ target_link_libraries(test-support INTERFACE tilework::tilework GTest::gmock GTe
 # Unoptimised, because these take longer to compile than to run.
 add_executable(test-host
   layout/tuple_test.cpp layout/layout_test.cpp layout/tensor_test.cpp layout/static_cases_test.cpp
-  layout/mixed_cases_test.cpp inspect/cases_test.cpp inspect/expression_test.cpp inspect/docs_test.cpp
+  layout/mixed_cases_test.cpp layout/analysis_test.cpp algorithms/staging_test.cpp
+  inspect/cases_test.cpp inspect/expression_test.cpp inspect/docs_test.cpp
   algorithms/tensor_algorithms_test.cpp simulator/simulator_test.cpp)
 target_compile_options(test-host PRIVATE -O0)
 target_link_libraries(test-host PRIVATE test-support tilework::simulator nlohmann_json::nlohmann_json)

@@ -10,16 +10,17 @@ namespace tilework {
 namespace detail {
 namespace engine {
 
-/// Where each vector starts, if the first `width` indices of `common` tile the layout and every start is aligned;
-/// otherwise `keep`. Run-time strides count as aligned only if that was `promised`.
-constexpr Node vector_starts(Workspace& w, Node const& layout, Node const& common, int64_t width, bool promised) {
-  int const conditions = w.condition_count;
-  Node const starts = logical_divide(w, domain(layout), compose(w, common, number(width)))[1];
-  bool fits = !w.refused && w.condition_count == conditions && divides(width, size(layout)).is(1);
-  w.refused = false;  // this was only a trial
-  w.condition_count = conditions;
+/// Where each vector starts, if the indices of `vector` tile the layout and every start is aligned; otherwise `keep`.
+/// A run-time stride counts as aligned if its type says so, or if that was `promised` for all.
+constexpr Node vector_starts(Workspace& w, Node const& layout, Node const& vector, bool promised) {
+  Value const width = size(vector);
+  Node starts = unit();
+  bool fits = w.succeeds([&] {
+    starts = logical_divide(w, domain(layout), vector)[1];
+    return divides(width, size(layout)).is(1);
+  });
   for (Node const& mode : leaves(w, starts)) {
-    fits = fits && (mode.extent.is(1) || known_multiple(mode.stride, width) || (promised && !mode.stride.known()));
+    fits = fits && (mode.extent.is(1) || divides(width, mode.stride).is(1) || (promised && !mode.stride.known()));
   }
   return fits ? with_domain(w, layout, starts) : keep();
 }
@@ -28,10 +29,13 @@ constexpr Node vector_starts(Workspace& w, Node const& layout, Node const& commo
 constexpr Node vectorise(Workspace& w, Node const& from, Node const& to, Node const& widest, Node const& promised) {
   Value const count = common_size(w, from, to).extent;
   Node const common = max_common_layout(w, from, to);
-  for (int64_t width = widest.extent.number; width > 1 && !w.refused; width /= 2) {
-    if (!divides(width, size(common)).is(1)) continue;
-    Node const reads = vector_starts(w, from, common, width, promised.extent.is(1));
-    Node const writes = vector_starts(w, to, common, width, promised.extent.is(1));
+  for (int64_t width = widest.extent.number; width > 1; width /= 2) {
+    Node vector = unit();
+    if (!divides(width, size(common)).is(1) ||
+        !w.succeeds([&] { return vector = compose(w, common, number(width)), true; }))
+      continue;
+    Node const reads = vector_starts(w, from, vector, promised.extent.is(1));
+    Node const writes = vector_starts(w, to, vector, promised.extent.is(1));
     if (reads.is(Kind::keep) || writes.is(Kind::keep)) continue;
     return branch(w, Kind::tuple, number(width), number(count / width), reads, writes);
   }
@@ -40,12 +44,14 @@ constexpr Node vectorise(Workspace& w, Node const& from, Node const& to, Node co
 
 constexpr void require_runs(Workspace& w, Node const& layout, Node const& count, char const* side, Node const& advice) {
   Value const in_runs = in_aligned_runs(w, layout, count.extent);
-  Node const first = coalesce(w, domain(layout))[0];
   if (!in_runs.is(0)) {
-    w.require(in_runs,
-              "the instruction moves aligned runs of {} adjacent values, and these strides or offsets do not give them",
-              count);
-  } else if (both(equal(first.stride, 1), divides(count.extent, first.extent)).is(1)) {
+    return w.require(
+        in_runs,
+        "the instruction moves aligned runs of {} adjacent values, and these strides or offsets do not give them",
+        count);
+  }
+  Node const first = coalesce(w, domain(layout))[0];
+  if (both(equal(first.stride, 1), divides(count.extent, first.extent)).is(1)) {
     w.refuse(
         "the instruction needs each run of {} {} values to start at a multiple of that, but another stride or the "
         "swizzle breaks this; pad to a multiple",
@@ -91,14 +97,13 @@ concept InMemory = !Subbyte<typename T::value_type> && requires(T tensor) {
   raw_pointer_cast(tensor.data());
 };
 
+template <class From, class To, class T = typename From::value_type>
+concept MovesAsBits =
+    InMemory<From> && InMemory<To> && std::is_same_v<T, typename To::value_type> && std::is_trivially_copyable_v<T>;
+
 /// The most elements that a word of `Bits` can carry from one tensor to the other.
-template <int Bits, class From, class To, class T = typename From::value_type>
-constexpr int widest_vector = InMemory<From>&& InMemory<To>&& std::is_same_v<T, typename To::value_type>&&
-                                              std::is_trivially_copyable_v<T>&& Bits %
-                                          sizeof_bits_v<T> ==
-                                      0
-                                  ? Bits / sizeof_bits_v<T>
-                                  : 1;
+template <int Bits, class From, class To, int Element = sizeof_bits_v<typename From::value_type>>
+constexpr int widest_vector = (Bits % Element == 0 && MovesAsBits<From, To>) ? Bits / Element : 1;
 
 template <TensorLike From, TensorLike To, Integral Index>
 TILEWORK_HOST_DEVICE constexpr void copy_element(From const& from, To& to, Index i) {
@@ -173,7 +178,7 @@ TILEWORK_HOST_DEVICE constexpr bool wanted(Predicate const& predicate, From cons
 
 }  // namespace detail
 
-/// Copies, converting if the element types differ. It uses the widest vectors that the static strides prove safe, if
+/// Copies, converting if the element types differ. It uses the widest vectors that the strides' types prove safe, if
 /// the pointers turn out to be aligned. The sizes must be equal.
 template <TensorLike From, TensorLike To>
 TILEWORK_HOST_DEVICE constexpr void copy(From const& from, To&& to) {

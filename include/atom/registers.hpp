@@ -8,21 +8,6 @@
 namespace tilework::detail {
 namespace engine {
 
-/// Whether, in index order, a layout is runs of `count` adjacent values that each start at a multiple of `count`.
-constexpr Value in_aligned_runs(Workspace& w, Node const& layout, Value count) {
-  if (count.is(1)) return 1;
-  List const modes = merge(w, leaves(w, domain(layout)), false);
-  if (modes.size() == 0 || has_axes(domain(layout))) return 0;
-  Value aligned = both(equal(modes[0].stride, 1), divides(count, modes[0].extent));
-  for (int i = 1; i < modes.size(); ++i) {
-    aligned = both(aligned, either(modes[i].extent <= 1, divides(count, abs(modes[i].stride))));
-  }
-  if (layout.is(Kind::composed)) {
-    aligned = both(aligned, both(divides(count, longest_run(w, layout)), equal(layout[1].extent & (count - 1), 0)));
-  }
-  return aligned;
-}
-
 constexpr Node known_in_runs(Workspace& w, Node const& layout, Node const& count) {
   return number(in_aligned_runs(w, layout, count.extent).is(1));
 }

@@ -40,7 +40,8 @@ inline std::map<std::string_view, engine::Operation> const& operations() {
               op::nullspace, op::product_each, op::raked_product, op::rank, op::recast, op::right_inverse, op::round_up,
               op::shape, op::shape_div, op::size, op::slice, op::slice_and_offset, op::stride, op::tile_to_shape,
               op::tiled_divide, op::tiled_product, op::upcast, op::weakly_congruent, op::zipped_divide,
-              op::zipped_product>();
+              op::zipped_product, op::is_injective, op::same_function, op::vector_width, op::bank_conflicts,
+              op::sectors_touched>();
   return table;
 }
 

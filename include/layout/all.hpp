@@ -7,5 +7,7 @@
 #include "algebra/common.hpp"
 #include "algebra/inverse.hpp"
 #include "algebra/product.hpp"
+#include "banks.hpp"
 #include "local.hpp"
+#include "properties.hpp"
 #include "tables.hpp"

@@ -21,6 +21,22 @@ using Int = C<V>;
 using true_type = C<true>;
 using false_type = C<false>;
 
+/// A run-time integer whose type says that it is a multiple of `N`. As a stride it stays one through tiling and
+/// slicing, so copies can use vectors. Arithmetic on it gives a plain integer.
+template <int N, std::integral T = int>
+struct MultipleOf {
+  T value;
+  TILEWORK_HOST_DEVICE constexpr operator T() const { return value; }
+};
+
+/// Promises that `value` is a multiple of `N`. The promise is tested wherever run-time conditions are.
+template <int N, std::integral T>
+TILEWORK_HOST_DEVICE constexpr MultipleOf<N, T> multiple_of(T value) {
+  static_assert(N > 0, "multiple_of: the factor must be positive");
+  if (detail::checked && value % N != 0) detail::fail("multiple_of: the value is no multiple of the promised factor");
+  return {value};
+}
+
 /// Whether all of a value is known from its type.
 template <class T>
 constexpr bool is_static_v = __is_empty(detail::Bare<T>);
@@ -33,6 +49,11 @@ template <class T>
 constexpr bool is_static_integer = false;
 template <auto V>
 constexpr bool is_static_integer<C<V>> = true;
+
+template <class T>
+constexpr bool is_runtime_integer = std::is_integral_v<T>;
+template <int N, class T>
+constexpr bool is_runtime_integer<MultipleOf<N, T>> = true;
 
 template <auto N, class T>
 constexpr bool equals_statically = false;
@@ -51,10 +72,18 @@ constexpr bool is_constant_v = detail::equals_statically<N, detail::Bare<T>>;
 template <auto N, class T>
 using is_constant = C<is_constant_v<N, T>>;
 
+/// Whether the type `T` proves its value to be a multiple of `N`.
+template <int N, class T>
+constexpr bool is_multiple_of_v = N == 1;
+template <int N, auto V>
+constexpr bool is_multiple_of_v<N, C<V>> = V % N == 0;
+template <int N, int Factor, class T>
+constexpr bool is_multiple_of_v<N, MultipleOf<Factor, T>> = Factor % N == 0;
+
 template <class T>
 concept StaticIntegral = detail::is_static_integer<detail::Bare<T>>;
 template <class T>
-concept RuntimeIntegral = std::is_integral_v<detail::Bare<T>>;
+concept RuntimeIntegral = detail::is_runtime_integer<detail::Bare<T>>;
 /// A static or run-time integer.
 template <class T>
 concept Integral = StaticIntegral<T> || RuntimeIntegral<T>;

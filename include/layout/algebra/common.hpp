@@ -16,6 +16,21 @@ constexpr int64_t longest_run(Workspace& w, Node const& layout) {
   return run;
 }
 
+/// Whether, in index order, a layout is runs of `count` adjacent values that each start at a multiple of `count`.
+constexpr Value in_aligned_runs(Workspace& w, Node const& layout, Value count) {
+  if (count.is(1)) return 1;
+  List const modes = merge(w, leaves(w, domain(layout)), false);
+  if (modes.size() == 0 || has_axes(domain(layout))) return 0;
+  Value aligned = both(equal(modes[0].stride, 1), divides(count, modes[0].extent));
+  for (int i = 1; i < modes.size(); ++i) {
+    aligned = both(aligned, either(modes[i].extent <= 1, divides(count, modes[i].stride)));
+  }
+  if (layout.is(Kind::composed)) {
+    aligned = both(aligned, both(divides(count, longest_run(w, layout)), equal(layout[1].extent & (count - 1), 0)));
+  }
+  return aligned;
+}
+
 /// Walks the offsets 0, 1, 2... through one layout, as far as static values show them.
 class AdjacentWalk {
  public:

@@ -12,10 +12,11 @@ template <class T>
 struct Codec {
   static_assert(std::is_integral_v<T>, "layouts and coordinates are made of integers, tuples and `_`");
   static constexpr int leaves = 1;
-  static constexpr engine::Node lower(engine::Workspace& w) {
+  static constexpr engine::Node lower(engine::Workspace& w) { return lower_multiple(w, 1); }
+  static constexpr engine::Node lower_multiple(engine::Workspace& w, int factor) {
     bool const is_unsigned = std::is_unsigned_v<T> && sizeof(T) == sizeof(int);
     Opcode const opcode = is_unsigned ? Opcode::unsigned_input : Opcode::input;
-    return engine::number(w.tape.record({opcode, is_unsigned || sizeof(T) > sizeof(int), 0, 0, 0}));
+    return engine::number(w.tape.record({opcode, is_unsigned || sizeof(T) > sizeof(int), factor, 0, 0}));
   }
   TILEWORK_HOST_DEVICE static constexpr void store(int64_t*& to, T value) {
     bool const too_large = checked && std::is_unsigned_v<T> && int64_t(value) < 0;
@@ -37,6 +38,12 @@ TILEWORK_HOST_DEVICE constexpr T load([[maybe_unused]] int64_t const*& from) {
     return Codec<T>::load(from);
   }
 }
+
+template <int N, class T>
+struct Codec<MultipleOf<N, T>> : Codec<T> {
+  static constexpr engine::Node lower(engine::Workspace& w) { return Codec<T>::lower_multiple(w, N); }
+  TILEWORK_HOST_DEVICE static constexpr MultipleOf<N, T> load(int64_t const*& from) { return {T(*from++)}; }
+};
 
 template <auto V>
 struct Codec<C<V>> {

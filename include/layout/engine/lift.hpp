@@ -58,10 +58,15 @@ struct FixedLifter {
   template <class, int, int64_t>
   using type = T;
 };
+template <class T>
+struct IntegerLifter {
+  template <class, int, int64_t Factor>
+  using type = std::conditional_t<Factor == 1, T, MultipleOf<int(Factor), T>>;
+};
 template <>
-struct Lifter<int64_t(Form::int32)> : FixedLifter<int> {};
+struct Lifter<int64_t(Form::int32)> : IntegerLifter<int> {};
 template <>
-struct Lifter<int64_t(Form::int64)> : FixedLifter<int64_t> {};
+struct Lifter<int64_t(Form::int64)> : IntegerLifter<int64_t> {};
 template <>
 struct Lifter<int64_t(Form::keep)> : FixedLifter<Underscore> {};
 template <>

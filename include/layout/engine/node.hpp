@@ -102,6 +102,17 @@ struct Workspace {
     return unit();
   }
 
+  /// Whether `attempt` succeeds with no condition left for run time. Whatever it refused or required is forgotten.
+  template <class Attempt>
+  constexpr bool succeeds(Attempt attempt) {
+    if (refused) return false;
+    int const before = condition_count;
+    bool const success = attempt() && !refused && condition_count == before;
+    refused = false;
+    condition_count = before;
+    return success;
+  }
+
  private:
   constexpr void record(Value holds, char const* cause, Shown a = {}, Shown b = {}, Shown c = {}, Shown d = {}) {
     if (holds.tape != nullptr) {

@@ -7,7 +7,8 @@
 
 namespace tilework::detail {
 
-/// A type is two words: its form with its number of parts, then a value or the position of its first part.
+/// A type is two words: its form with its number of parts, then a value, a promised factor or the position of its
+/// first part.
 enum class Form { constant, int32, int64, keep, tuple, layout, basis, swizzle, composed };
 constexpr int form_bits = 4;
 
@@ -97,7 +98,8 @@ class PlanWriter {
       set_type(position, Form::constant, 0, node.extent.known() ? node.extent.number : 1);
     } else {
       outputs_.push(node);
-      set_type(position, is_wide(node.extent) ? Form::int64 : Form::int32, 0, 0);
+      set_type(position, is_wide(node.extent) ? Form::int64 : Form::int32, 0,
+               in_layout_ ? promised_factor(node.extent) : 1);
     }
   }
 
@@ -108,7 +110,11 @@ class PlanWriter {
       case Kind::swizzle: return write_parts(position, Form::swizzle, node);
       case Kind::composed: return write_parts(position, Form::composed, node);
       case Kind::leaf:
-      case Kind::nest: return write_parts(position, Form::layout, pair(w_, shape(w_, node), stride(w_, node)));
+      case Kind::nest:
+        in_layout_ = true;
+        write_parts(position, Form::layout, pair(w_, shape(w_, node), stride(w_, node)));
+        in_layout_ = false;
+        return;
       default: return set_type(position, Form::keep, 0, 0);
     }
   }
@@ -174,6 +180,7 @@ class PlanWriter {
   char const** causes_;
   int capacity_;
   Contents contents_;
+  bool in_layout_ = false;  // offsets and sizes are plain integers, whatever was promised
   List outputs_;
   List constants_;
   Use uses_[Tape::capacity];

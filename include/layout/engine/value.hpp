@@ -85,6 +85,16 @@ constexpr bool known_multiple(Value value, Value of) {
   return of.known() && of.number > 0 && factor(value).constant % of.number == 0;
 }
 
+/// The factor of a `MultipleOf` that the value was computed from by multiplying, or 1. An input holds its own in `a`.
+constexpr int64_t promised_factor(Value value) {
+  if (value.tape == nullptr) return 1;
+  Tape::Step const& step = step_of(value);
+  if (step.opcode == Opcode::input || step.opcode == Opcode::unsigned_input) return step.a.number;
+  if (step.opcode != Opcode::multiply && step.opcode != Opcode::convert) return 1;
+  int64_t const first = promised_factor(step.a);
+  return first > 1 ? first : promised_factor(step.b);
+}
+
 constexpr Value operator+(Value a, Value b) { return a.is(0) ? b : b.is(0) ? a : combine(Opcode::add, a, b); }
 constexpr Value operator-(Value a, Value b) { return b.is(0) ? a : combine(Opcode::subtract, a, b); }
 
@@ -132,6 +142,9 @@ constexpr Value choose(Value condition, Value yes, Value no) {
 constexpr Value min(Value a, Value b) { return combine(Opcode::minimum, a, b); }
 constexpr Value max(Value a, Value b) { return choose(a < b, b, a); }
 constexpr Value abs(Value a) { return choose(a < 0, a * -1, a); }
-constexpr Value divides(Value divisor, Value a) { return equal(a % divisor, 0); }
+constexpr Value divides(Value divisor, Value a) {
+  bool const promised = a.tape != nullptr && divisor.known() && divisor.number > 1;
+  return promised && promised_factor(a) % divisor.number == 0 ? 1 : equal(a % divisor, 0);
+}
 
 }  // namespace tilework::detail::engine

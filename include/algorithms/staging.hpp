@@ -1,0 +1,141 @@
+// An operand's way from global memory to an MMA, derived: the copy in, the shared layout, and the copy out.
+#pragma once
+
+#include "../atom/access.hpp"
+#include "../atom/copy/sm75.hpp"
+#include "../atom/copy/universal.hpp"
+
+namespace tilework {
+namespace detail {
+namespace engine {
+
+/// Threads over a tile, as many as fit along the `contiguous` mode first, and each one's block in the same order.
+constexpr Node coalesced_tiling(Workspace& w, Node const& threads, Node const& tile, Node const& block,
+                                Node const& contiguous) {
+  w.require(tile.rank == 2 && block.rank == 2, "the tile and a thread's block have two modes each");
+  if (w.refused) return branch(w, Kind::tuple, pair(w, unit(), unit()), branch(w, Kind::tuple, number(1), number(1)));
+  auto const first = int(contiguous.extent.number);
+  Value const blocks = size(tile[first]) / size(block[first]);
+  int64_t along = threads.extent.number;
+  while (along > 1 && !both(divides(along, blocks), divides(along, threads.extent)).is(1)) --along;
+  Value const across = threads.extent / along;
+  w.require(both(divides(size(block[first]), size(tile[first])),
+                 divides(across * size(block[1 - first]), size(tile[1 - first]))),
+            "the threads' blocks do not fill the tile a whole number of times; use a larger tile or fewer threads");
+  auto const in_order = [&](Value fast, Value slow) {
+    return first == 0 ? pair(w, leaf(fast, 1), leaf(slow, fast)) : pair(w, leaf(slow, fast), leaf(fast, 1));
+  };
+  return copy_tiling(w, in_order(along, across), in_order(size(block[first]), size(block[1 - first])));
+}
+
+}  // namespace engine
+
+TILEWORK_DETAIL_NAMED_OPERATION(coalesced_tiling, "make_coalesced_copy", "INN|I", coalesced_tiling)
+
+/// The first of the instructions that finds its runs of values in `L`, tiled as `Wanted` is.
+template <class Wanted, class L, class Op, class... Others>
+TILEWORK_HOST_DEVICE constexpr auto first_that_fits() {
+  using Copy =
+      TiledCopy<Copy_Atom<Op, typename Wanted::ValType>, typename Wanted::TiledLayout_TV, typename Wanted::Tiler_MN>;
+  if constexpr (sizeof...(Others) == 0) {
+    return Copy{};
+  } else if constexpr (Result<Call<op::copy_fits, L, CopySide<Copy, Space::shared>>>::value != 0) {
+    return Copy{};
+  } else {
+    return first_that_fits<Wanted, L, Others...>();
+  }
+}
+
+template <int Architecture, class Wanted, class L>
+TILEWORK_HOST_DEVICE constexpr auto widest_reader(Wanted const&, L const&) {
+  constexpr int bits = sizeof_bits_v<typename Wanted::ValType>;
+  constexpr int narrowest = bits < 8 ? 1 : bits / 8;
+  using Bytes16 = UniversalCopy<uint128_t>;
+  using Bytes8 = UniversalCopy<uint_byte_t<(narrowest > 8 ? narrowest : 8)>>;
+  using Bytes4 = UniversalCopy<uint_byte_t<(narrowest > 4 ? narrowest : 4)>>;
+  using Bytes2 = UniversalCopy<uint_byte_t<(narrowest > 2 ? narrowest : 2)>>;
+  using One = DefaultCopy;
+  if constexpr (Architecture >= 75 && bits == 16) {
+    return first_that_fits<Wanted, L, SM75_U32x4_LDSM_N, SM75_U16x8_LDSM_T, SM75_U32x2_LDSM_N, SM75_U16x4_LDSM_T,
+                           SM75_U32x1_LDSM_N, SM75_U16x2_LDSM_T, Bytes4, Bytes2, One>();
+  } else if constexpr (Architecture >= 75 && bits <= 32) {
+    return first_that_fits<Wanted, L, SM75_U32x4_LDSM_N, SM75_U32x2_LDSM_N, SM75_U32x1_LDSM_N, Bytes4, One>();
+  } else {
+    return first_that_fits<Wanted, L, Bytes16, Bytes8, Bytes4, Bytes2, One>();
+  }
+}
+
+/// A tile of (rows, k), unswizzled. A single thread's atom takes an outer product, so it wants its rows adjacent, in
+/// packs of its own K. Tensor cores read either order, but narrow types only along K.
+template <class Mma, class T, int Contiguous, int Rows, int Depth>
+TILEWORK_HOST_DEVICE constexpr auto plain_operand() {
+  constexpr int pack = decltype(size<2>(typename Mma::Shape_MNK{}))::value;
+  if constexpr (size_v<typename Mma::ThrID> == 1 && pack > 1) {
+    return Layout<Shape<Int<Rows>, Shape<Int<pack>, Int<Depth / pack>>>,
+                  Stride<Int<pack>, Stride<_1, Int<Rows * pack>>>>{};
+  } else if constexpr (size_v<typename Mma::ThrID> == 1 || (Contiguous == 0 && sizeof_bits_v<T> >= 16)) {
+    return Layout<Shape<Int<Rows>, Int<Depth>>, Stride<_1, Int<Rows>>>{};
+  } else {
+    return Layout<Shape<Int<Rows>, Int<Depth>>, Stride<Int<Depth>, _1>>{};
+  }
+}
+
+template <class Mma, class Wanted, class Writer, class S>
+TILEWORK_HOST_DEVICE constexpr auto shared_layout(Wanted const& wanted, Writer const& writer, S const& tile) {
+  // The mode along which the writer's values, or else its threads, follow one another.
+  using ThreadValues = typename Writer::TiledLayout_TV;
+  constexpr int next = Writer::TiledNumVal::value > 1 ? ThreadValues{}(0, 1) : ThreadValues{}(1, 0);
+  constexpr int contiguous = next < decltype(size<0>(typename Writer::Tiler_MN{}))::value ? 0 : 1;
+  auto const plain = plain_operand<Mma, typename Wanted::ValType, contiguous, decltype(size<0>(tile))::value,
+                                   decltype(size<1>(tile))::value>();
+  constexpr Prefer first = size_v<typename Mma::ThrID> == 1 ? Prefer::padding : Prefer::swizzle;
+  return conflict_free<first>(plain, writer, widest_reader<Mma::Operation::architecture>(wanted, plain));
+}
+
+}  // namespace detail
+
+/// The copy in which `threads` cover a static tile of two modes so that neighbours touch neighbouring memory. Mode
+/// `Contiguous` is the one with stride 1, and each thread takes blocks of the given shape.
+/// @code
+/// make_coalesced_copy<1>(atom, _128{}, Shape<_128, _64>{}, Shape<_1, _8>{})  // 8 threads a row, 16 rows at once
+/// @endcode
+template <int Contiguous, CopyLike Atom, int Threads, TupleLike TileShape, TupleLike BlockShape>
+TILEWORK_HOST_DEVICE constexpr auto make_coalesced_copy(Atom const& atom, Int<Threads> threads, TileShape const& tile,
+                                                        BlockShape const& block) {
+  static_assert(Contiguous == 0 || Contiguous == 1, "make_coalesced_copy: the contiguous mode is 0 or 1");
+  static_assert(is_static_v<TileShape> && is_static_v<BlockShape>, "make_coalesced_copy: the shapes must be static");
+  auto const tiling = detail::perform<detail::op::coalesced_tiling>(threads, tile, block, Int<Contiguous>{});
+  return make_tiled_copy_impl(atom, get<0>(tiling), get<1>(tiling));
+}
+
+/// The copy that feeds `mma` its A from a shared (M,K) tile of this static layout: the widest ldmatrix that fits, plain
+/// or transposing, if the atom's generation has one; otherwise the widest loads.
+template <TiledMmaLike Mma, LayoutLike L>
+TILEWORK_HOST_DEVICE constexpr auto make_shared_reader_A(Mma const& mma, L const& layout) {
+  return detail::widest_reader<Mma::Operation::architecture>(
+      make_tiled_copy_A(Copy_Atom<DefaultCopy, typename Mma::ValTypeA>{}, mma), layout);
+}
+
+/// The same for B, from an (N,K) tile.
+template <TiledMmaLike Mma, LayoutLike L>
+TILEWORK_HOST_DEVICE constexpr auto make_shared_reader_B(Mma const& mma, L const& layout) {
+  return detail::widest_reader<Mma::Operation::architecture>(
+      make_tiled_copy_B(Copy_Atom<DefaultCopy, typename Mma::ValTypeB>{}, mma), layout);
+}
+
+/// A layout for the static (M,K) `tile` of A in shared memory, in which neither `writer` nor the copy that
+/// `make_shared_reader_A` gives meets a bank conflict.
+template <TiledMmaLike Mma, TiledCopyLike Writer, TupleLike S>
+TILEWORK_HOST_DEVICE constexpr auto make_shared_layout_A(Mma const& mma, Writer const& writer, S const& tile) {
+  return detail::shared_layout<Mma>(make_tiled_copy_A(Copy_Atom<DefaultCopy, typename Mma::ValTypeA>{}, mma), writer,
+                                    tile);
+}
+
+/// The same for the (N,K) `tile` of B.
+template <TiledMmaLike Mma, TiledCopyLike Writer, TupleLike S>
+TILEWORK_HOST_DEVICE constexpr auto make_shared_layout_B(Mma const& mma, Writer const& writer, S const& tile) {
+  return detail::shared_layout<Mma>(make_tiled_copy_B(Copy_Atom<DefaultCopy, typename Mma::ValTypeB>{}, mma), writer,
+                                    tile);
+}
+
+}  // namespace tilework

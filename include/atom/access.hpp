@@ -1,0 +1,84 @@
+// The memory that a TiledCopy touches: its accesses, their cost, and layouts that suit them.
+#pragma once
+
+#include "../layout/banks.hpp"
+#include "tiled_copy.hpp"
+
+namespace tilework {
+namespace detail {
+namespace engine {
+
+/// (access, vector) of one side of a tiled copy over all of `layout`. `copy` is (thread values, tiler, reference, side,
+/// bits of an element, whether the copy takes the widest vectors that it finds).
+constexpr Node copy_access(Workspace& w, Node const& layout, Node const& copy) {
+  Node const tiles = zipped_divide(w, domain(layout), copy[1]);
+  Node const tile = compose(w, tiles[0], side_thread_values(w, copy[0], copy[2], copy[3]));
+  Node values = pair(w, tile[1], tiles[1]);
+  Node vector = number(size(copy[3][1]));
+  if (copy[5].extent.is(1)) {
+    values = sort_by_stride(w, leaves(w, values)).leaves.layout();
+    vector = vector_width(w, with_domain(w, layout, pair(w, values, tile[0])), copy[4]);
+  }
+  return branch(w, Kind::tuple, with_domain(w, layout, pair(w, tile[0], values)), vector);
+}
+
+/// Whether the instruction finds its runs of adjacent values in `layout`.
+constexpr Node copy_fits(Workspace& w, Node const& layout, Node const& copy) {
+  return number(w.succeeds([&] {
+    Node const given = copy_access(w, layout, copy);
+    Node const access = domain(given[0]);
+    return in_aligned_runs(w, with_domain(w, given[0], pair(w, access[1], access[0])), given[1].extent).is(1);
+  }));
+}
+
+}  // namespace engine
+
+TILEWORK_DETAIL_NAMED_OPERATION(copy_access, "access", "A|*", copy_access)
+TILEWORK_DETAIL_OPERATION(copy_fits, "A|*")
+
+/// The side of a copy that lies in `Memory`: the source, unless the instruction writes there.
+template <class Copy, Space Memory, class Op = typename Copy::Operation>
+constexpr bool writes_to = false;
+template <class Copy, Space Memory, class Op>
+requires(Op::destination == Memory) constexpr bool writes_to<Copy, Memory, Op> = true;
+
+template <class Copy, Space Memory>
+using CopySide =
+    tuple<typename Copy::TiledLayout_TV, typename Copy::Tiler_MN, typename Copy::ValLayoutRef,
+          std::conditional_t<writes_to<Copy, Memory>, typename Copy::ValLayoutDst, typename Copy::ValLayoutSrc>,
+          Int<sizeof_bits_v<typename Copy::ValType>>, Int<int(ChoosesItsWidth<typename Copy::Operation>)>>;
+
+template <class Copy, Space Memory, class L>
+using AccessOf = decltype(perform<op::copy_access>(L{}, CopySide<Copy, Memory>{}));
+
+}  // namespace detail
+
+/// The passes that bank conflicts add when `copy` reads or writes a whole shared-memory tile of this static layout.
+template <TiledCopyLike Copy, LayoutLike L>
+TILEWORK_HOST_DEVICE constexpr auto bank_conflicts(Copy const&, L const&) {
+  using Access = detail::AccessOf<Copy, Space::shared, L>;
+  return bank_conflicts<typename Copy::ValType>(get<0>(Access{}), get<1>(Access{}));
+}
+
+/// The sectors that `copy` asks for when it reads or writes a whole global-memory tile of this static layout.
+template <TiledCopyLike Copy, LayoutLike L>
+TILEWORK_HOST_DEVICE constexpr auto sectors_touched(Copy const&, L const&) {
+  using Access = detail::AccessOf<Copy, Space::global, L>;
+  return sectors_touched<typename Copy::ValType>(get<0>(Access{}), get<1>(Access{}));
+}
+
+/// What `conflict_free` tries first. A swizzle takes no memory; padding takes fewer address registers.
+enum class Prefer { swizzle, padding };
+
+/// The static `layout` of a shared-memory tile, swizzled or padded so that none of the copies that write and read it
+/// meets a bank conflict; or a refusal.
+template <Prefer First = Prefer::swizzle, LayoutLike L, TiledCopyLike Copy, TiledCopyLike... More>
+TILEWORK_HOST_DEVICE constexpr auto conflict_free(L const& layout, Copy const&, More const&...) {
+  static_assert(((sizeof_bits_v<typename More::ValType> == sizeof_bits_v<typename Copy::ValType>)&&...),
+                "conflict_free: the copies' elements differ in width");
+  using Accesses = tuple<detail::AccessOf<Copy, Space::shared, L>, detail::AccessOf<More, Space::shared, L>...>;
+  return detail::perform<detail::op::conflict_free>(layout, Int<sizeof_bits_v<typename Copy::ValType>>{},
+                                                    Int<int(First == Prefer::padding)>{}, Accesses{});
+}
+
+}  // namespace tilework
