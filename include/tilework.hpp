@@ -12,5 +12,6 @@
 #include "atom/copy/sm75.hpp"
 #include "atom/copy/sm80.hpp"
 #include "atom/mma/operations.hpp"
+#include "atom/overlap.hpp"
 #include "atom/tiled_copy.hpp"
 #include "layout/all.hpp"

@@ -34,7 +34,12 @@ void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, LaunchOptions 
     check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(options.shared_bytes)));
   }
   void* addresses[] = {&arguments..., nullptr};
-  check_cuda(cudaLaunchKernel(kernel, grid, block, addresses, options.shared_bytes, options.stream));
+  cudaLaunchAttribute overlap{};
+  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  cudaLaunchConfig_t const config{grid,           block,    options.shared_bytes,
+                                  options.stream, &overlap, options.overlap ? 1U : 0U};
+  check_cuda(cudaLaunchKernelExC(&config, reinterpret_cast<void const*>(kernel), addresses));
 }
 
 template <class... Parameters>

@@ -22,6 +22,7 @@ constexpr int warp_size = 32;
 struct LaunchOptions {
   std::size_t shared_bytes = 0;
   cudaStream_t stream = nullptr;
+  bool overlap = false;  ///< on sm_90 and later, start early; the kernel must call `wait_for_previous_kernel`
 };
 
 /// The hook through which instructions run on a CPU. The simulator implements it.
