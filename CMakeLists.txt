@@ -22,6 +22,32 @@ if(Boost_FOUND)
   add_library(tilework::simulator ALIAS tilework-simulator)
   target_link_libraries(tilework-simulator INTERFACE tilework Boost::context)
   target_compile_options(tilework-simulator INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-fno-strict-aliasing>)
+  set(simulator_dir ${PROJECT_SOURCE_DIR}/include/simulator)
+  target_link_options(tilework-simulator INTERFACE
+    "$<$<LINK_LANG_AND_ID:CXX,GNU>:SHELL:-wrapper \"${simulator_dir}/link-extern-shared\">")
+endif()
+
+# The same with simulator::Checks. The thread sanitizer's instrumentation reports each access to our hooks; its library
+# is not linked.
+if(Boost_FOUND AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  add_library(tilework-simulator-checks STATIC EXCLUDE_FROM_ALL ${simulator_dir}/checker/hooks.cpp)
+  add_library(tilework::simulator_checks ALIAS tilework-simulator-checks)
+  target_link_libraries(tilework-simulator-checks PUBLIC tilework-simulator PRIVATE backtrace)
+  target_compile_definitions(tilework-simulator-checks PUBLIC $<$<COMPILE_LANGUAGE:CXX>:TILEWORK_SIMULATOR_CHECKS>)
+  target_compile_options(tilework-simulator-checks PRIVATE -O2 -fno-omit-frame-pointer -fno-optimize-sibling-calls)
+  set(instrumentation
+    -fsanitize=thread --param=tsan-instrument-func-entry-exit=0 --param=tsan-distinguish-volatile=1 -Wno-tsan
+    # g++ does not instrument a struct that a call takes or returns in place, nor memcpy and its kin.
+    -fno-elide-constructors -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset -U_FORTIFY_SOURCE
+    # An access keeps its width and its place, and two places stay two.
+    -fno-tree-sra -fno-ipa-sra -fno-tree-loop-im -fno-tree-pre -fno-code-hoisting -fno-tree-sink -fno-tree-cselim
+    -fno-tree-tail-merge -fno-crossjumping -fno-ipa-icf
+    # Call stacks with source lines.
+    -fno-omit-frame-pointer -fno-optimize-sibling-calls $<IF:$<CONFIG:Debug,RelWithDebInfo>,-g,-g1>)
+  target_compile_options(tilework-simulator-checks INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${instrumentation}>")
+  # Shared arrays are aligned to 64 KB. With smaller pages, ld leaves a hole that the loader then fails to protect.
+  target_link_options(tilework-simulator-checks INTERFACE
+    LINKER:--wrap=memcpy,--wrap=memmove,--wrap=memset,-z,max-page-size=65536)
 endif()
 
 if(TILEWORK_BUILD_TOOLS OR TILEWORK_BUILD_TESTS)

@@ -39,6 +39,7 @@ target_link_libraries(test-gpu PRIVATE test-support)
 gtest_discover_tests(test-gpu TEST_PREFIX gpu.)
 
 add_subdirectory(programs)
+add_subdirectory(simulator)
 
 add_test(NAME headers.alone COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/headers_alone.sh
   ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include ${CUDAToolkit_INCLUDE_DIRS})

@@ -6,23 +6,22 @@
 
 #if !defined(__CUDACC__)
 
-inline thread_local uint3 threadIdx;
-inline thread_local uint3 blockIdx;
-inline thread_local dim3 blockDim;
-inline thread_local dim3 gridDim;
+#include "builtins/memory.hpp"
+#include "builtins/warp.hpp"
+
+TILEWORK_DETAIL_BUILTIN(threadIdx) inline thread_local uint3 threadIdx;
+TILEWORK_DETAIL_BUILTIN(blockIdx) inline thread_local uint3 blockIdx;
+TILEWORK_DETAIL_BUILTIN(blockDim) inline thread_local dim3 blockDim;
+TILEWORK_DETAIL_BUILTIN(gridDim) inline thread_local dim3 gridDim;
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names
 
-inline void __syncthreads() { tilework::Machine::current().synchronize_block(); }
-
-inline void __syncwarp() {
-  tilework::Machine::current().converge([](void* const*) {}, nullptr);
-}
-
-/// Threads take turns only where they wait, so a plain sum is atomic.
-template <class T>
-T atomicAdd(T* address, std::type_identity_t<T> value) {
-  return std::exchange(*address, *address + value);
+inline void __syncthreads() { tilework::Machine::current().synchronize_block(false); }
+inline int __syncthreads_count(int vote) { return tilework::Machine::current().synchronize_block(vote != 0).yes; }
+inline int __syncthreads_or(int vote) { return int(__syncthreads_count(vote) != 0); }
+inline int __syncthreads_and(int vote) {
+  auto const votes = tilework::Machine::current().synchronize_block(vote != 0);
+  return int(votes.yes == votes.threads);
 }
 
 #undef __launch_bounds__

@@ -23,6 +23,9 @@ using InElements = std::conditional_t<ChoosesItsWidth<Op>, Layout<Shape<_1, _1>,
 TILEWORK_HOST_DEVICE void require_aligned([[maybe_unused]] void const* address, [[maybe_unused]] int bytes) {
   if constexpr (checked) {
     if (is_aligned(address, bytes)) return;
+#if !defined(__CUDA_ARCH__)
+    if (Machine::running != nullptr) Machine::running->misaligned(address, bytes);
+#endif
     char text[128] = {};
     Writer out{text, sizeof(text) - 1};
     out.put("copy: a word of ");

@@ -14,6 +14,14 @@
 #define TILEWORK_TARGET on_cpu
 #endif
 
+// Static shared arrays are zero-initialised thread-local variables. A section of initialised data keeps the variables
+// that kernels may read out of the gaps between them, where an overrun must not find anything lawful.
+#if defined(TILEWORK_SIMULATOR_CHECKS)
+#define TILEWORK_DETAIL_BUILTIN(name) __attribute__((section(".tdata.tilework_" #name)))
+#else
+#define TILEWORK_DETAIL_BUILTIN(name)
+#endif
+
 namespace tilework {
 
 constexpr int warp_size = 32;
@@ -25,25 +33,57 @@ struct LaunchOptions {
   bool overlap = false;  ///< on sm_90 and later, start early; the kernel must call `wait_for_previous_kernel`
 };
 
+/// How an instruction touches memory. A cp.async is an `async_load` and an `async_store`; ldmatrix is a `matrix_load`.
+enum class Access { load, store, atomic, matrix_load, async_load, async_store };
+
 /// The hook through which instructions run on a CPU. The simulator implements it.
 class Machine {
  public:
   /// The CPU model of a warp-wide instruction. It gets the operands of each lane, and runs once for the warp.
   using WarpModel = void (*)(void* const* lanes);
 
+  /// The lanes that met at a shuffle or a vote, and what each gave. The others' values have all bits set.
+  struct WarpValues {
+    unsigned lanes;
+    std::uint64_t values[warp_size];
+  };
+
+  /// How many threads met at a barrier, and how many of them voted yes.
+  struct Votes {
+    int threads;
+    int yes;
+  };
+
   /// Waits for all lanes of the warp to arrive with the same model, and runs it.
   virtual void converge(WarpModel model, void* operands) = 0;
+  /// Waits for the lanes of `mask` that have not returned to arrive at the same `instruction`.
+  virtual WarpValues exchange(char const* instruction, unsigned mask, std::uint64_t value) = 0;
+  /// The lanes that reach this source line once the whole warp has gone as far as it can.
+  virtual unsigned active_lanes(int line) = 0;
+  virtual Votes synchronize_block(bool vote) = 0;
+
   /// Queues a copy of `bytes`, of which those past `valid_bytes` are zero. It lands when it is waited for.
   virtual void copy_async(void* to, void const* from, int bytes, int valid_bytes) = 0;
   virtual void commit_copies() = 0;
   virtual void wait_for_copies(int groups_left) = 0;
-  virtual void synchronize_block() = 0;
+
+  /// Runs `change(context)`, which reads and writes the word at `address`, as one atomic access.
+  virtual void atomically(void* address, int bytes, void (*change)(void*), void* context) = 0;
+  virtual void fence() = 0;
+  /// Says that this thread may be waiting for `address` to change. If it asks again, other threads get a turn.
+  virtual void poll(void const* address) = 0;
+  /// Tells the checks of a word that a model will touch for this thread; they do not see into models. A `matrix_load`
+  /// happens at the `converge` that follows.
+  virtual void observe(Access access, void const* address, int bytes) = 0;
+  /// Tells the checks that this thread was about to move a misaligned word.
+  virtual void misaligned(void const* address, int bytes) = 0;
+
   virtual void* dynamic_shared_memory() = 0;
   virtual int thread_number() const = 0;
   virtual int block_number() const = 0;
 
   /// The simulation that this host thread is running, if any.
-  static inline thread_local Machine* running = nullptr;
+  TILEWORK_DETAIL_BUILTIN(running) static inline thread_local Machine* running = nullptr;
 
   static Machine& current() {
     if (running == nullptr)

@@ -1,212 +1,310 @@
-// One block of a simulated kernel: a fiber for each thread, and the places where threads wait for one another.
+// The blocks of a simulated launch, one after another, and the instructions at which their threads wait.
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <boost/context/fiber.hpp>
-#include <boost/context/protected_fixedsize_stack.hpp>
-#include <deque>
-#include <exception>
-#include <functional>
-#include <string>
-#include <vector>
+#include "dynamic_shared.hpp"
+#include "observer.hpp"
+#include "scheduler.hpp"
+#include "thread_state.hpp"
 
-#include "keywords.hpp"
+namespace tilework::simulator::detail {
 
-namespace tilework::simulator {
-
-/// A kernel did something that would hang or fail on a GPU.
-class KernelError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
-namespace detail {
-
-/// One thread's cp.async copies. They land when they are waited for, so a missing wait cannot pass by luck.
-class AsyncCopies {
- public:
-  void issue(void* to, void const* from, int bytes, int valid_bytes) {
-    Copy copy{to, {}, bytes, committed_};
-    if (valid_bytes > 0) std::memcpy(copy.data.data(), from, valid_bytes);
-    pending_.push_back(copy);
-  }
-  void commit() { ++committed_; }
-  void wait(int groups_left) {
-    for (; !pending_.empty() && pending_.front().group < committed_ - groups_left; pending_.pop_front()) {
-      std::memcpy(pending_.front().to, pending_.front().data.data(), pending_.front().bytes);
-    }
-  }
-
- private:
-  struct Copy {
-    void* to;
-    std::array<char, 16> data;
-    int bytes;
-    int64_t group;
-  };
-  std::deque<Copy> pending_;
-  int64_t committed_ = 0;
-};
-
-/// Runs each thread until it waits, in turn. When a whole round moves none, the block is stuck and that is reported.
+/// `Observer` is `Unobserved` or the `Checker`.
+template <class Observer>
 class Block final : public Machine {
  public:
-  Block(std::function<void()> const& kernel, std::size_t shared_bytes)
-      : kernel_(kernel),
-        threads_(std::size_t(blockDim.x) * blockDim.y * blockDim.z),
-        shared_((shared_bytes + sizeof(Line) - 1) / sizeof(Line)) {
+  Block(Grid const& grid, Observer& observer)
+      : grid_(validated(grid)),
+        observer_(observer),
+        scheduler_(grid.threads),
+        threads_(scheduler_.threads()),
+        warps_((scheduler_.threads() + warp_size - 1) / warp_size) {
     running = this;
+    if (__asan_poison_memory_region == nullptr) return;
+    __asan_poison_memory_region(tilework_dynamic_shared + grid.shared_bytes, most_shared_bytes - grid.shared_bytes);
   }
   Block(Block const&) = delete;
   Block& operator=(Block const&) = delete;
   ~Block() {
-    threads_.clear();  // unwinds the fibers of a failed block while this machine is still current
     running = nullptr;
+    if (__asan_poison_memory_region != nullptr)
+      __asan_unpoison_memory_region(tilework_dynamic_shared, most_shared_bytes);
   }
 
-  void run() {
-    for (Thread& thread : threads_) thread.fiber = start(thread);
-    for (int unfinished = count(); unfinished > 0;) {
-      bool moved = false;
-      for (current_ = 0; current_ < count(); ++current_) {
-        Thread& thread = threads_[current_];
-        if (thread.state != State::ready) continue;
-        auto const number = unsigned(current_);
-        threadIdx = {number % blockDim.x, number / blockDim.x % blockDim.y, number / blockDim.x / blockDim.y};
-        thread.fiber = std::move(thread.fiber).resume();
-        if (failure_) std::rethrow_exception(failure_);
-        unfinished -= int(thread.state == State::finished);
-        moved = true;
-      }
-      if (at_barrier_ > 0 && at_barrier_ == unfinished) {
-        release_barrier();
-      } else if (!moved) {
-        throw KernelError(describe_deadlock());
+  void run_grid() {
+    gridDim = grid_.blocks;
+    blockDim = grid_.threads;
+    for (blockIdx.z = 0; blockIdx.z < gridDim.z; ++blockIdx.z) {
+      for (blockIdx.y = 0; blockIdx.y < gridDim.y; ++blockIdx.y) {
+        for (blockIdx.x = 0; blockIdx.x < gridDim.x; ++blockIdx.x) run_block();
       }
     }
+  }
+
+  /// Runs the simulator's own `work` in a thread. If it throws, the launch ends without unwinding the kernel, which may
+  /// be in the middle of an expression that cannot throw.
+  template <std::invocable Work>
+  void outside_kernel(Work work) {
+    observer_.leave_kernel();
+    try {
+      work();
+      return observer_.enter_kernel(scheduler_.current(), scheduler_.fiber());
+    } catch (...) {
+      observer_.leave_kernel();
+      scheduler_.fail();
+    }
+    scheduler_.fiber().leave();
   }
 
   void converge(WarpModel model, void* operands) override {
-    Thread& me = threads_[current_];
-    me.state = State::at_instruction;
-    me.model = model;
-    me.operands = operands;
-    int const first = current_ / warp_size * warp_size;
-    int const last = std::min(first + warp_size, count()) - 1;
-    std::array<void*, warp_size> lanes{};
-    for (int i = last; i >= first; --i) {
-      if (threads_[i].state != State::at_instruction || threads_[i].model != model) return yield();
-      lanes[i - first] = threads_[i].operands;
-    }
-    if (operands != nullptr && last - first + 1 < warp_size) {
-      throw KernelError("a warp-wide instruction needs 32 lanes, but the block's last warp has " +
-                        std::to_string(last - first + 1));
-    }
-    model(lanes.data());
-    for (int i = first; i <= last; ++i) threads_[i].state = State::ready;
+    outside_kernel([&] {
+      if (unsigned const lanes = scheduler_.lanes(my_warp()); lanes != ~0U) {
+        throw KernelError("a warp-wide instruction needs 32 lanes, but the block's last warp has " +
+                          std::to_string(std::popcount(lanes)));
+      }
+      meet({"a warp-wide instruction", ~0U, model}, operands, 0);
+    });
   }
 
-  void synchronize_block() override {
-    threads_[current_].state = State::at_barrier;
-    ++at_barrier_;
-    yield();
+  WarpValues exchange(char const* instruction, unsigned mask, std::uint64_t value) override {
+    WarpValues result;
+    outside_kernel([&] { meet({instruction, mask, nullptr}, &result, value); });
+    return result;
+  }
+
+  unsigned active_lanes(int line) override {
+    unsigned result = 0;
+    outside_kernel([&] {
+      me().operands = &result;
+      me().value = line;
+      warps_[my_warp()].asking_who_is_active |= my_bit();
+      scheduler_.wait();
+    });
+    return result;
+  }
+
+  Votes synchronize_block(bool vote) override {
+    outside_kernel([&] {
+      observer_.arrive();
+      ++arriving_.threads;
+      arriving_.yes += int(vote);
+      try_barrier();
+      scheduler_.wait();
+    });
+    return released_;
   }
 
   void copy_async(void* to, void const* from, int bytes, int valid_bytes) override {
-    threads_[current_].copies.issue(to, from, bytes, valid_bytes);
+    outside_kernel([&] {
+      if (valid_bytes > 0) observer_.access(Access::async_load, from, valid_bytes);
+      observer_.access(Access::async_store, to, bytes);
+      me().copies.issue(to, from, bytes, valid_bytes);
+    });
   }
-  void commit_copies() override { threads_[current_].copies.commit(); }
-  void wait_for_copies(int groups_left) override { threads_[current_].copies.wait(groups_left); }
-  void* dynamic_shared_memory() override { return shared_.data(); }
-  int thread_number() const override { return current_; }
+  void commit_copies() override {
+    outside_kernel([&] { me().copies.commit(); });
+  }
+  void wait_for_copies(int groups_left) override {
+    outside_kernel(
+        [&] { me().copies.wait(groups_left, [&](void* to, int bytes) { observer_.copy_landed(to, bytes); }); });
+  }
+
+  void atomically(void* address, int bytes, void (*change)(void*), void* context) override {
+    outside_kernel([&] {
+      observer_.access(Access::atomic, address, bytes);
+      std::array<char, 16> before{};
+      if (bytes > int(before.size())) throw KernelError("an atomic changes at most 16 bytes");
+      std::memcpy(before.data(), address, bytes);
+      change(context);
+      std::memcmp(before.data(), address, bytes) == 0 ? count_poll(address) : count_progress();
+    });
+  }
+  void fence() override {
+    outside_kernel([&] { observer_.fence(); });
+  }
+  void poll(void const* address) override {
+    outside_kernel([&] { count_poll(address); });
+  }
+  /// Something happened that a spinning thread may be waiting for.
+  void count_progress() { ++progress_; }
+  unsigned lanes_of(int warp) const { return scheduler_.lanes(warp); }
+
+  void observe(Access access, void const* address, int bytes) override {
+    outside_kernel([&] { observer_.access(access, address, bytes); });
+  }
+  void misaligned(void const* address, int bytes) override {
+    outside_kernel([&] { observer_.misaligned(address, bytes); });
+  }
+
+  void* dynamic_shared_memory() override { return tilework_dynamic_shared; }
+  int thread_number() const override { return scheduler_.current(); }
   int block_number() const override { return int(blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z)); }
 
  private:
-  enum class State { ready, at_barrier, at_instruction, finished };
-
-  struct Thread {
-    AsyncCopies copies;
-    boost::context::fiber scheduler;
-    boost::context::fiber fiber;
-    State state = State::ready;
-    WarpModel model = nullptr;
-    void* operands = nullptr;
+  struct Warp {
+    unsigned waiting = 0;
+    unsigned asking_who_is_active = 0;
   };
 
-  /// All bits set, which is a NaN in every floating-point type, so that a read before a write shows.
-  struct alignas(128) Line {
-    std::array<unsigned char, 128> bytes;
-    Line() { bytes.fill(0xff); }
-  };
+  int my_warp() const { return scheduler_.current() / warp_size; }
+  unsigned my_bit() const { return 1U << scheduler_.current() % warp_size; }
+  ThreadState& me() { return threads_[scheduler_.current()]; }
+  ThreadState& state(int warp, int lane) { return threads_[warp * warp_size + lane]; }
 
-  static constexpr std::size_t stack_bytes = std::size_t(256) << 10;
-
-  int count() const { return int(threads_.size()); }
-
-  boost::context::fiber start(Thread& thread) {
-    auto const body = [this, &thread](boost::context::fiber&& scheduler) {
-      thread.scheduler = std::move(scheduler);
-      try {
-        kernel_();
-      } catch (boost::context::detail::forced_unwind const&) {
-        throw;
-      } catch (...) {
-        failure_ = std::current_exception();
-      }
-      thread.state = State::finished;
-      return std::move(thread.scheduler);
-    };
-    return {std::allocator_arg, boost::context::protected_fixedsize_stack(stack_bytes), body};
+  void run_block() {
+    std::memset(tilework_dynamic_shared, 0xff, grid_.shared_bytes);  // a NaN in every floating-point type
+    observer_.begin_block(block_number());
+    scheduler_.run(run_thread, this, [this](int warp) { answer_active_lanes(warp); });
+    if (scheduler_.unfinished() > 0) report_deadlock();
+    observer_.end_block();
   }
 
-  void yield() {
-    Thread& me = threads_[current_];
-    me.scheduler = std::move(me.scheduler).resume();
+  static void run_thread(void* context) {
+    Block& block = *static_cast<Block*>(context);
+    block.outside_kernel([&block] {
+      block.observer_.enter_kernel(block.scheduler_.current(), block.scheduler_.fiber());
+      block.grid_.kernel(block.grid_.arguments);
+      block.observer_.leave_kernel();
+      block.finish_thread();
+    });
   }
 
-  void release_barrier() {
-    for (Thread& thread : threads_) {
-      if (thread.state == State::at_barrier) thread.state = State::ready;
+  /// Others may have been waiting for this thread alone.
+  [[noreturn]] void finish_thread() {
+    me().copies.forget();
+    observer_.returned();
+    scheduler_.finish();
+    count_progress();
+    for_each_lane(warps_[my_warp()].waiting, [&](int lane) { try_instruction(my_warp(), lane); });
+    try_barrier();
+    scheduler_.fiber().leave();
+  }
+
+  void try_barrier() {
+    if (arriving_.threads == 0 || arriving_.threads < scheduler_.unfinished()) return;
+    released_ = std::exchange(arriving_, {});
+    observer_.block_met();
+    scheduler_.wake_all();
+  }
+
+  void meet(WarpInstruction const& instruction, void* operands, std::uint64_t value) {
+    observer_.arrive();
+    if ((instruction.mask & my_bit()) == 0) {
+      stop(Problem::deadlock, scheduler_.current(),
+           std::string(" calls ") + instruction.name + observer_.place_of(scheduler_.current()) +
+               " with a mask that leaves it out");
     }
-    at_barrier_ = 0;
+    me().instruction = instruction;
+    me().operands = operands;
+    me().value = value;
+    warps_[my_warp()].waiting |= my_bit();
+    try_instruction(my_warp(), scheduler_.current() % warp_size);
+    scheduler_.wait();
   }
 
-  std::string describe_deadlock() const {
-    int waiting = 0;
-    while (threads_[waiting].state != State::at_instruction) ++waiting;
-    int absent = waiting / warp_size * warp_size;
-    while (threads_[absent].state == State::at_instruction && threads_[absent].model == threads_[waiting].model)
-      ++absent;
-    State const state = threads_[absent].state;
-    return "block " + std::to_string(block_number()) + ": thread " + std::to_string(waiting) +
-           " waits at a warp-wide instruction, but thread " + std::to_string(absent) +
-           (state == State::finished     ? " has returned"
-            : state == State::at_barrier ? " waits at __syncthreads"
-                                         : " waits at another");
+  /// The lanes that this lane's instruction waits for. Only a model cannot do without those that have returned.
+  unsigned needed_by(int warp, int lane) {
+    WarpInstruction const& instruction = state(warp, lane).instruction;
+    return instruction.model != nullptr ? ~0U : instruction.mask & scheduler_.unfinished_lanes(warp);
   }
 
-  std::function<void()> const& kernel_;
-  std::vector<Thread> threads_;
-  std::vector<Line> shared_;
-  std::exception_ptr failure_;
-  int current_ = 0;
-  int at_barrier_ = 0;
+  /// The waiting lanes that are at the same instruction as this one.
+  unsigned together_with(int warp, int lane) {
+    unsigned lanes = 0;
+    for_each_lane(warps_[warp].waiting, [&](int other) {
+      lanes |= unsigned(state(warp, other).instruction.same_as(state(warp, lane).instruction)) << other;
+    });
+    return lanes;
+  }
+
+  void try_instruction(int warp, int lane) {
+    unsigned const lanes = needed_by(warp, lane);
+    if ((lanes & ~warps_[warp].waiting) != 0 || (lanes & ~together_with(warp, lane)) != 0) return;
+    WarpInstruction const& instruction = state(warp, lane).instruction;
+    unsigned const returned = instruction.mask & scheduler_.lanes(warp) & ~lanes;
+    observer_.warp_met(warp, lanes, returned, instruction.name, instruction.model != nullptr);
+    if (instruction.model != nullptr) {
+      std::array<void*, warp_size> operands;
+      for (int i = 0; i < warp_size; ++i) operands[i] = state(warp, i).operands;
+      instruction.model(operands.data());
+    } else {
+      WarpValues all{lanes, {}};
+      for (int i = 0; i < warp_size; ++i) all.values[i] = (lanes >> i & 1) != 0 ? state(warp, i).value : ~0ULL;
+      for_each_lane(lanes, [&](int i) { *static_cast<WarpValues*>(state(warp, i).operands) = all; });
+    }
+    warps_[warp].waiting &= ~lanes;
+    scheduler_.wake(warp, lanes);
+  }
+
+  /// Answers the lanes on the earliest line, which a GPU would let catch up with the others.
+  void answer_active_lanes(int warp) {
+    unsigned& asking = warps_[warp].asking_who_is_active;
+    std::uint64_t line = ~0ULL;
+    unsigned lanes = 0;
+    for_each_lane(asking, [&](int lane) { line = std::min(line, state(warp, lane).value); });
+    for_each_lane(asking, [&](int lane) { lanes |= unsigned(state(warp, lane).value == line) << lane; });
+    for_each_lane(lanes, [&](int lane) { *static_cast<unsigned*>(state(warp, lane).operands) = lanes; });
+    asking &= ~lanes;
+    scheduler_.wake(warp, lanes);
+  }
+
+  void count_poll(void const* address) {
+    int const repeats = me().polls.repeats(address, progress_);
+    if (repeats == 0) return;
+    if (repeats < Polls::limit) return scheduler_.yield();
+    observer_.arrive();
+    stop(Problem::endless_spin, scheduler_.current(),
+         " spins" + observer_.place_of(scheduler_.current()) +
+             " and nothing changes; blocks run in order, so one can wait only for an earlier one",
+         -1, me().polls.latest());
+  }
+
+  /// A barrier opens once all threads are at it, so some thread is at a warp-wide instruction.
+  [[noreturn]] void report_deadlock() {
+    int warp = 0;
+    while (warps_[warp].waiting == 0) ++warp;
+    int const lane = std::countr_zero(warps_[warp].waiting);
+    int const absent = std::countr_zero(needed_by(warp, lane) & ~together_with(warp, lane));
+    int const thread = warp * warp_size + lane;
+    int const other = warp * warp_size + absent;
+    WarpInstruction const& mine = threads_[thread].instruction;
+    WarpInstruction const& theirs = threads_[other].instruction;
+    std::string instead = "waits at __syncthreads";
+    if ((warps_[warp].waiting >> absent & 1) != 0) {
+      bool const same_name = std::strcmp(mine.name, theirs.name) == 0;
+      instead = !same_name ? std::string("waits at ") + theirs.name
+                           : (mine.mask == theirs.mask ? "waits at another" : "gives another mask");
+    }
+    instead =
+        (scheduler_.unfinished_lanes(warp) >> absent & 1) != 0 ? instead + observer_.place_of(other) : "has returned";
+    stop(Problem::deadlock, thread,
+         std::string(" waits at ") + mine.name + observer_.place_of(thread) + ", but thread " + std::to_string(other) +
+             " " + instead,
+         other);
+  }
+
+  [[noreturn]] void stop(Problem problem, int thread, std::string const& what, int other = -1,
+                         void const* address = nullptr) {
+    std::string const message = "block " + std::to_string(block_number()) + ": thread " + std::to_string(thread) + what;
+    observer_.stuck(problem, message, thread, other, address);
+    throw KernelError(message);
+  }
+
+  Grid const& grid_;
+  Observer& observer_;
+  Scheduler scheduler_;
+  std::vector<ThreadState> threads_;
+  std::vector<Warp> warps_;
+  Votes arriving_{};
+  Votes released_{};
+  int64_t progress_ = 0;
 };
 
-inline void run_grid(std::function<void()> const& kernel, dim3 grid, dim3 block, std::size_t shared_bytes) {
-  double const threads = double(block.x) * block.y * block.z;
-  if (threads < 1 || threads > 1024) throw KernelError("launch: a block has from 1 to 1024 threads");
-  if (grid.x == 0 || grid.y == 0 || grid.z == 0) throw KernelError("launch: the grid has no blocks");
-  if (Machine::running != nullptr) throw KernelError("launch: a kernel cannot start another");
-  gridDim = grid;
-  blockDim = block;
-  for (blockIdx.z = 0; blockIdx.z < grid.z; ++blockIdx.z) {
-    for (blockIdx.y = 0; blockIdx.y < grid.y; ++blockIdx.y) {
-      for (blockIdx.x = 0; blockIdx.x < grid.x; ++blockIdx.x) Block(kernel, shared_bytes).run();
-    }
+inline void run_unobserved(Grid const& grid) {
+  if (checks_wanted) {
+    throw std::logic_error("Checks: this launch was compiled without the flags of tilework::simulator_checks");
   }
+  Unobserved nobody;
+  Block(grid, nobody).run_grid();
 }
 
-}  // namespace detail
-}  // namespace tilework::simulator
+}  // namespace tilework::simulator::detail

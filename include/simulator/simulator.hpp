@@ -5,17 +5,35 @@
 #error "the simulator is for host compilers; under nvcc, tilework::launch starts the kernel on a GPU"
 #endif
 
+#include "grid.hpp"
+#include "intrinsics.hpp"
+
+#if !defined(TILEWORK_SIMULATOR_CHECKS)
 #include "block.hpp"
-#include "keywords.hpp"
+#endif
 
 namespace tilework {
 inline namespace TILEWORK_TARGET {
+// The two builds of `launch` differ, so the linker must not take one for the other.
+#if defined(TILEWORK_SIMULATOR_CHECKS)
+inline namespace with_checks {
+#else
+inline namespace without_checks {
+#endif
 
 /// Runs `kernel` to its end, one block after another. An exception in any thread ends the launch and comes out here.
 template <class... Parameters>
 void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, LaunchOptions const& options,
             std::type_identity_t<Parameters>... arguments) {
-  simulator::detail::run_grid([&] { kernel(arguments...); }, grid, block, options.shared_bytes);
+  // Not instrumented, so that a kernel compiled without the checks shows as one that makes no access.
+  auto const bound = [=]() __attribute__((no_sanitize_thread)) { kernel(arguments...); };
+  auto const call = [](void const* what) { (*static_cast<decltype(bound)*>(what))(); };
+  simulator::detail::Grid const work{grid, block, options.shared_bytes, call, &bound, sizeof(bound)};
+#if defined(TILEWORK_SIMULATOR_CHECKS)
+  simulator::detail::run_observable(work);
+#else
+  simulator::detail::run_unobserved(work);
+#endif
 }
 
 template <class... Parameters>
@@ -23,5 +41,6 @@ void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::type_iden
   launch(kernel, grid, block, LaunchOptions{}, arguments...);
 }
 
+}  // namespace with_checks or without_checks
 }  // namespace TILEWORK_TARGET
 }  // namespace tilework

@@ -45,7 +45,7 @@ TEST(Simulator, LandsACopyOnlyWhenItIsWaitedFor) {
 }
 
 __global__ void diverge() {
-  if (threadIdx.x != 37) __syncwarp();
+  if (threadIdx.x != 37) Machine::current().converge([](void* const*) {}, nullptr);
 }
 
 __global__ void refuse(int extent) {

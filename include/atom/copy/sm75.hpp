@@ -46,7 +46,9 @@ requires(Matrices == 1 || Matrices == 2 || Matrices == 4) struct SM75_LDSM {
 #undef TILEWORK_LDMATRIX
 #else
     Lane lane{from, to};
-    Machine::current().converge(&model, &lane);
+    Machine& machine = Machine::current();
+    if (machine.thread_number() % warp_size < 8 * Matrices) machine.observe(Access::matrix_load, from, 16);
+    machine.converge(&model, &lane);
 #endif
   }
 

@@ -38,11 +38,16 @@ namespace detail {
 constexpr char const* vector_advice =
     "make that mode contiguous, or give each thread its values along the contiguous mode";
 
+/// Moves `bytes`, which the simulator's checks count as words of `width`. Their library defines it.
+void move_observed(void* to, void const* from, std::size_t bytes, std::size_t width) noexcept;
+
 /// Moves one word between any objects. The host must not alias them, and a GPU must see the word's alignment.
 template <class Word>
 TILEWORK_HOST_DEVICE void move_word(void* to, void const* from) {
 #if defined(__CUDA_ARCH__)
   *static_cast<Word*>(to) = *static_cast<Word const*>(from);
+#elif defined(TILEWORK_SIMULATOR_CHECKS)
+  move_observed(to, from, sizeof(Word), alignof(Word) < 16 ? alignof(Word) : 16);
 #else
   std::memmove(to, from, sizeof(Word));
 #endif

@@ -1,0 +1,124 @@
+// From the frames on a thread's stack to source lines.
+#pragma once
+
+#include <backtrace.h>
+#include <unistd.h>
+
+#include <climits>
+#include <cstdlib>
+#include <deque>
+#include <mutex>
+#include <set>
+#include <unordered_map>
+
+#include "../fiber.hpp"
+#include "../results.hpp"
+
+namespace tilework::simulator::detail {
+
+/// A chain of source lines. Code that the compiler duplicated is still one place, so places compare by address.
+struct Place {
+  SourceLine where;
+  std::vector<SourceLine> calls;
+};
+
+constexpr std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
+  hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+  return hash ^ hash >> 32;
+}
+
+/// The return addresses on the running fiber, found through frame pointers.
+class CallStack {
+ public:
+  explicit CallStack(Fiber const& fiber) : top_(fiber.bottom() + Fiber::stack_bytes) {}
+
+  char const* bottom() const { return top_ - Fiber::stack_bytes; }
+
+  /// Tells one chain of calls from another, at a fraction of the cost of `place`.
+  std::uint64_t hash() const {
+    std::uint64_t result = 0;
+    walk([&](std::uintptr_t address) { result = mixed(result, address); });
+    return result;
+  }
+
+  /// The place of the chain that has this hash, which must be the current one. It lives as long as the program.
+  Place const& place(std::uint64_t hash) const {
+    static std::mutex mutex;
+    static std::unordered_map<std::uint64_t, Place const*> by_addresses;
+    static std::unordered_map<std::uint64_t, Place> by_lines;
+    std::lock_guard const lock(mutex);
+    Place const*& known = by_addresses[hash];
+    if (known != nullptr) return *known;
+
+    std::vector<SourceLine> calls;
+    walk([&](std::uintptr_t address) { append_lines(address - 1, calls); });
+    if (calls.empty()) {
+      throw std::logic_error(
+          "Checks: the kernel has no source lines; compile it with the flags of "
+          "tilework::simulator_checks, and do not strip the program");
+    }
+    std::uint64_t key = 0;
+    for (SourceLine const& call : calls) key = mixed(mixed(key, std::uintptr_t(call.file.data())), call.line);
+    SourceLine const where = *std::find_if_not(calls.begin(), calls.end() - 1, is_in_a_library);
+    known = &by_lines.try_emplace(key, Place{where, std::move(calls)}).first->second;
+    return *known;
+  }
+
+ private:
+  struct Frame {
+    Frame const* caller;
+    std::uintptr_t return_address;
+  };
+
+  template <std::invocable<std::uintptr_t> Visit>
+  void walk(Visit visit) const {
+    auto const* frame = static_cast<Frame const*>(__builtin_frame_address(0));
+    for (; frame->caller > frame && static_cast<void const*>(frame->caller) < top_; frame = frame->caller) {
+      visit(frame->return_address);
+    }
+  }
+
+  /// One string for each file, however the compiler reached it.
+  static std::string_view canonical(char const* path) {
+    static std::set<std::string> files;
+    char resolved[PATH_MAX];
+    return *files.emplace(realpath(path, resolved) != nullptr ? resolved : path).first;
+  }
+
+  /// The rest of a path in Tilework's include folder, or nothing.
+  static std::string_view within_tilework(std::string_view file) {
+    static std::string_view const root = canonical(__FILE__).substr(0, canonical(__FILE__).rfind("simulator/checker/"));
+    return file.starts_with(root) ? file.substr(root.size()) : "";
+  }
+
+  /// Tilework's, the standard library's or the CUDA Toolkit's. The folders under `algorithms` hold kernels, which count
+  /// as a user's code.
+  static bool is_in_a_library(SourceLine const& call) {
+    std::string_view const header = within_tilework(call.file);
+    std::string_view const name = call.file.substr(call.file.rfind('/') + 1);
+    if (header.starts_with("algorithms/")) return header.substr(header.find('/') + 1) == name;
+    std::string const toolkit_header =
+        std::string(call.file.substr(0, call.file.size() - name.size())) + "vector_types.h";
+    return !header.empty() || call.file.find("/include/c++/") != std::string_view::npos ||
+           access(toolkit_header.c_str(), F_OK) == 0;
+  }
+
+  /// The line of an address and those of the calls that were inlined there, without the simulator's own.
+  static void append_lines(std::uintptr_t address, std::vector<SourceLine>& calls) {
+    auto const ignore = [](void*, char const*, int) {};
+    static backtrace_state* const program = backtrace_create_state(nullptr, 0, ignore, nullptr);
+    auto const append = [](void* context, std::uintptr_t, char const* file, int line, char const*) {
+      if (file == nullptr) return 0;
+      SourceLine const call{canonical(file), line};
+      if (!within_tilework(call.file).starts_with("simulator/")) {
+        static_cast<std::vector<SourceLine>*>(context)->push_back(call);
+      }
+      return 0;
+    };
+    backtrace_pcinfo(program, address, append, ignore, &calls);
+  }
+
+  char const* top_;
+};
+
+}  // namespace tilework::simulator::detail

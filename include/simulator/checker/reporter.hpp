@@ -1,0 +1,82 @@
+// Words the findings, and keeps one for each mistake.
+#pragma once
+
+#include <map>
+#include <sstream>
+
+#include "../checks.hpp"
+#include "places.hpp"
+
+namespace tilework::simulator::detail {
+
+/// A thread at a place. Without a thread it is nobody.
+struct Party {
+  int thread = -1;
+  Place const* place = nullptr;
+
+  SourceLine where() const { return place != nullptr ? place->where : SourceLine{}; }
+  std::string at() const { return place != nullptr ? " at " + place->where.text() : ""; }
+  std::string name() const { return "thread " + std::to_string(thread); }
+};
+
+/// An address as `tile+132`, or as a number if it is in no region.
+inline std::string address_text(Region const* region, std::uintptr_t address) {
+  std::ostringstream text;
+  if (region != nullptr) text << region->name << std::showpos << int64_t(address - region->begin);
+  if (region == nullptr) text << "0x" << std::hex << address;
+  return text.str();
+}
+
+class Reporter {
+ public:
+  explicit Reporter(Inspection& inspection) : inspection_(inspection) {}
+
+  void begin_block(int block) { block_ = block; }
+  int block() const { return block_; }
+  int launch() const { return inspection_.launches - 1; }
+
+  /// Adds a finding, whose message is `sentence()` after the block's number, or counts one that is known.
+  template <std::invocable Sentence>
+  void report(Problem problem, Party one, Party other, std::uintptr_t address, Sentence sentence) {
+    auto const [first, second] = std::minmax({one.place, other.place}, std::less<>());
+    auto const [entry, is_new] = known_.try_emplace({problem, first, second}, inspection_.findings.size());
+    if (is_new) {
+      add(problem, one, other, address, prefix() + sentence());
+      if (problem == Problem::race) withdraw_unwritten_read(other.place);
+    } else if (entry->second != withdrawn) {
+      ++inspection_.findings[entry->second].occurrences;
+    }
+  }
+
+  /// Adds a finding and ends the launch.
+  [[noreturn]] void stop(Problem problem, Party one, std::uintptr_t address, std::string const& sentence) {
+    add(problem, one, {}, address, prefix() + sentence);
+    throw KernelError(prefix() + sentence);
+  }
+
+  void add(Problem problem, Party one, Party other, std::uintptr_t address, std::string message) {
+    inspection_.findings.push_back({problem, std::move(message), one.where(), other.where(), launch(), block_,
+                                    one.thread, other.thread,
+                                    reinterpret_cast<void const*>(address)});  // NOLINT(performance-no-int-to-ptr)
+  }
+
+ private:
+  static constexpr std::size_t withdrawn = SIZE_MAX;
+
+  std::string prefix() const { return "block " + std::to_string(block_) + ": "; }
+
+  /// A read that came before the write it races with has been taken for a read of unwritten memory.
+  void withdraw_unwritten_read(Place const* place) {
+    auto const entry = known_.find({Problem::unwritten_read, nullptr, place});
+    if (entry == known_.end() || entry->second == withdrawn) return;
+    std::size_t const index = std::exchange(entry->second, withdrawn);
+    inspection_.findings.erase(inspection_.findings.begin() + std::ptrdiff_t(index));
+    for (auto& [key, later] : known_) later -= std::size_t(later > index && later != withdrawn);
+  }
+
+  Inspection& inspection_;
+  std::map<std::tuple<Problem, Place const*, Place const*>, std::size_t> known_;
+  int block_ = 0;
+};
+
+}  // namespace tilework::simulator::detail

@@ -1,0 +1,55 @@
+// A launch, apart from the types of its arguments.
+#pragma once
+
+#include <string>
+
+#include "keywords.hpp"
+
+namespace tilework::simulator {
+
+/// A kernel did something that would hang or fail on a GPU.
+class KernelError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+namespace detail {
+
+/// The most that any GPU gives a block.
+constexpr std::size_t most_shared_bytes = std::size_t(227) << 10;
+
+struct Grid {
+  dim3 blocks;
+  dim3 threads;
+  std::size_t shared_bytes;
+  void (*kernel)(void const* arguments);
+  void const* arguments;
+  std::size_t argument_bytes;
+};
+
+/// The grid itself, unless a GPU would refuse it.
+inline Grid const& validated(Grid const& grid) {
+  double const threads = double(grid.threads.x) * grid.threads.y * grid.threads.z;
+  if (threads < 1 || threads > 1024) throw KernelError("launch: a block has from 1 to 1024 threads");
+  if (grid.threads.z > 64) throw KernelError("launch: a block has at most 64 threads along z");
+  if (grid.blocks.x == 0 || grid.blocks.y == 0 || grid.blocks.z == 0)
+    throw KernelError("launch: the grid has no blocks");
+  if (grid.blocks.x > INT32_MAX || grid.blocks.y > 65535 || grid.blocks.z > 65535) {
+    throw KernelError("launch: a grid has at most 2147483647 blocks along x, and 65535 along y and z");
+  }
+  if (grid.shared_bytes > most_shared_bytes) {
+    throw KernelError("launch: no GPU has " + std::to_string(grid.shared_bytes) +
+                      " bytes of shared memory for a block; the most is " + std::to_string(most_shared_bytes));
+  }
+  if (Machine::running != nullptr) throw KernelError("launch: a kernel cannot start another");
+  return grid;
+}
+
+/// Whether a `Checks` lives on this host thread.
+inline thread_local bool checks_wanted = false;
+
+/// Runs the grid, under the checks if they are wanted. Their library defines it.
+void run_observable(Grid const& grid);
+
+}  // namespace detail
+}  // namespace tilework::simulator

@@ -1,0 +1,13 @@
+add_library(test-uninstrumented OBJECT uninstrumented.cpp)
+target_compile_options(test-uninstrumented PRIVATE -O0)
+target_link_libraries(test-uninstrumented PRIVATE tilework::simulator)
+
+add_executable(test-checks checks_test.cpp $<TARGET_OBJECTS:test-uninstrumented>)
+target_compile_options(test-checks PRIVATE -O1)
+target_link_libraries(test-checks PRIVATE test-support tilework::simulator_checks)
+gtest_discover_tests(test-checks TEST_PREFIX checks.)
+
+foreach(library simulator simulator_checks)
+  add_executable(bench-${library} EXCLUDE_FROM_ALL benchmark.cpp)
+  target_link_libraries(bench-${library} PRIVATE tilework::${library})
+endforeach()
