@@ -51,14 +51,53 @@ TILEWORK_DETAIL_NAMED_OPERATION(gemm_counts, "gemm", "AAA|*", gemm_counts)
 TILEWORK_DETAIL_NAMED_OPERATION(wrong_element, "gemm", "A|**", wrong_element)
 
 /// The refusal of a wrong element type, or else the `Next` test: one mistake gives one error.
-template <class Wanted, class T, class Next, class Given = typename Bare<T>::value_type>
+template <class Wanted, class T, class Next = true_type, class Given = typename Bare<T>::value_type>
 using RequireElement = std::conditional_t<
     std::is_same_v<Wanted, Given>, Next,
     Refused<Call<op::wrong_element, typename Bare<T>::layout_type, Word<TypeName<Given>>, Word<TypeName<Wanted>>>>>;
 
+template <class Mma, class A, class B, class D, class Next = true_type>
+using RequireElements =
+    RequireElement<typename Mma::ValTypeA, A,
+                   RequireElement<typename Mma::ValTypeB, B, RequireElement<typename Mma::ValTypeD, D, Next>>>;
+
 template <class Mma>
 using ValuesInAtom = decltype(make_shape(size<1>(typename Mma::LayoutA_TV{}), size<1>(typename Mma::LayoutB_TV{}),
                                          size<1>(typename Mma::LayoutC_TV{})));
+
+/// Calls `body` with each instruction's step along K, and the indices of its first values in A, B and C.
+template <class Mma, TupleLike Counts, class Body>
+TILEWORK_HOST_DEVICE void for_each_instruction(Counts const& counts, Body const& body) {
+  using Values = ValuesInAtom<Mma>;
+  auto const rows = get<0>(counts);
+  auto const columns = get<1>(counts);
+  repeat(get<2>(counts), [&](int k) {
+    repeat(columns, [&](int n) {
+      repeat(rows, [&](int step) {
+        // To and fro, so that each instruction shares an operand with the last.
+        int const m = n % 2 == 0 ? step : rows - 1 - step;
+        body(k, get<0>(Values{}) * (m + rows * k), get<1>(Values{}) * (n + columns * k),
+             get<2>(Values{}) * (m + rows * n));
+      });
+    });
+  });
+}
+
+/// One instruction of `d += a * b`. An atom whose C is another type cannot take the sum so far without losing some of
+/// it, so it is given zeros, and its result is added.
+template <class Mma, TensorLike A, TensorLike B, TensorLike D>
+TILEWORK_HOST_DEVICE void accumulate(A const& a, int in_a, B const& b, int in_b, D& d, int in_d) {
+  using Sum = typename Mma::ValTypeD;
+  if constexpr (std::is_same_v<typename Mma::ValTypeC, Sum>) {
+    Mma::call_at(d, a, in_a, b, in_b, d, in_d);
+  } else {
+    auto zeros = make_tensor<typename Mma::ValTypeC>(get<2>(ValuesInAtom<Mma>{}));
+    auto products = make_tensor_like<Sum>(zeros);
+    clear(zeros);
+    Mma::call_at(products, a, in_a, b, in_b, zeros, 0);
+    repeat(size(products), [&](int i) { d(in_d + i) = Sum(d(in_d + i) + products(i)); });
+  }
+}
 
 }  // namespace detail
 
@@ -66,34 +105,33 @@ using ValuesInAtom = decltype(make_shape(size<1>(typename Mma::LayoutA_TV{}), si
 /// - (V) (V) (V): one instruction;
 /// - (M) (N) (M,N) and (V,M) (V,N) (V,M,N): an outer product;
 /// - (M,K) (N,K) (M,N) and (V,M,K) (V,N,K) (V,M,N): a matrix product.
+///
+/// `c` holds the atom's D type. Atoms arranged along K each sum their own part of K, in their own threads.
 template <MmaLike Mma, TensorLike A, TensorLike B, TensorLike Sum>
 TILEWORK_HOST_DEVICE void gemm(Mma const&, A const& a, B const& b, Sum&& c) {
   using Values = detail::ValuesInAtom<Mma>;
   static_assert(detail::RequireArchitecture<Mma::Operation::architecture>::value);
-  using ForC = detail::RequireElement<typename Mma::ValTypeC, Sum, true_type>;
-  using ForB = detail::RequireElement<typename Mma::ValTypeB, B, ForC>;
-  static_assert(detail::RequireElement<typename Mma::ValTypeA, A, ForB>::value);
+  static_assert(detail::RequireElements<Mma, A, B, Sum>::value);
   auto const counts = detail::perform<detail::op::gemm_counts>(a.layout(), b.layout(), c.layout(), Values{});
-  auto const rows = get<0>(counts);
-  auto const columns = get<1>(counts);
-  detail::repeat(get<2>(counts), [&](int k) {
-    detail::repeat(columns, [&](int n) {
-      detail::repeat(rows, [&](int step) {
-        int const m = n % 2 == 0
-                          ? step
-                          : rows - 1 - step;  // to and fro, so that each instruction shares an operand with the last
-        Mma::call_at(c, a, get<0>(Values{}) * (m + rows * k), b, get<1>(Values{}) * (n + columns * k), c,
-                     get<2>(Values{}) * (m + rows * n));
-      });
-    });
-  });
+  detail::for_each_instruction<Mma>(
+      counts, [&](int, int in_a, int in_b, int in_c) { detail::accumulate<Mma>(a, in_a, b, in_b, c, in_c); });
 }
 
-/// `d = a * b + c`.
+/// `d = a * b + c`. If the atom's C and D have one type, `c` is converted to it; otherwise `c` must have C's.
 template <MmaLike Mma, TensorLike D, TensorLike A, TensorLike B, TensorLike Addend>
 TILEWORK_HOST_DEVICE void gemm(Mma const& mma, D&& d, A const& a, B const& b, Addend const& c) {
   copy(c, d);
-  gemm(mma, a, b, d);
+  if constexpr (std::is_same_v<typename Mma::ValTypeC, typename Mma::ValTypeD>) {
+    gemm(mma, a, b, d);
+  } else {
+    static_assert(detail::RequireArchitecture<Mma::Operation::architecture>::value);
+    static_assert(detail::RequireElements<Mma, A, B, D, detail::RequireElement<typename Mma::ValTypeC, Addend>>::value);
+    auto const counts =
+        detail::perform<detail::op::gemm_counts>(a.layout(), b.layout(), d.layout(), detail::ValuesInAtom<Mma>{});
+    detail::for_each_instruction<Mma>(counts, [&](int k, int in_a, int in_b, int in_c) {
+      k == 0 ? Mma::call_at(d, a, in_a, b, in_b, c, in_c) : detail::accumulate<Mma>(a, in_a, b, in_b, d, in_c);
+    });
+  }
 }
 
 /// `c += a * b` by plain multiply-adds. Here the first mode V may have any size, and is multiplied element by element.

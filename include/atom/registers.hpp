@@ -47,6 +47,10 @@ TILEWORK_HOST_DEVICE void gather(Registers& words, T const& tensor, int first) {
       move_word<Word>(&words[r], address_of(tensor, first + r * per_word));
     } else {
       auto packed = make_tensor<typename T::value_type>(Layout<Int<per_word>, _1>{});
+      if constexpr (Subbyte<typename T::value_type>) {
+        Word const zero{};  // writing a packed element reads its byte
+        move_word<Word>(raw_pointer_cast(packed.data()), &zero);
+      }
       TILEWORK_UNROLL
       for (int i = 0; i < per_word; ++i) packed(i) = tensor(first + r * per_word + i);
       move_word<Word>(&words[r], raw_pointer_cast(packed.data()));

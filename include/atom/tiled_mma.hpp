@@ -46,18 +46,28 @@ struct MmaOperand {
   }
 };
 
+/// Refuses static extents that the tiling would overhang. Run-time extents are for the kernel's predicates to guard.
+constexpr void require_whole_tiles(Workspace& w, Node const& layout, Value rows, Value columns) {
+  auto const ragged = [](Value extent, Value tile) { return extent.known() && divides(tile, extent).is(0); };
+  if ((size(layout[0]) < rows).is(1) || (size(layout[1]) < columns).is(1)) {
+    w.refuse(
+        "the tile is smaller than the {}x{} that the TiledMMA covers; use fewer atoms, or pad it with local_tile and "
+        "guard it with predicates",
+        rows, columns);
+  } else if (ragged(size(layout[0]), rows) || ragged(size(layout[1]), columns)) {
+    w.refuse(
+        "the tile is no multiple of the {}x{} that the TiledMMA covers; arrange the atoms otherwise, or pad it with "
+        "local_tile and guard it with predicates",
+        rows, columns);
+  }
+}
+
 constexpr Node partition_mma(Workspace& w, Node const& layout, Node const& thread, Node const& description) {
   MmaOperand const operand(description);
   Node const plain = domain(layout);
   Node const parts = operand.thread_values(w, plain);
   // A tensor of coordinates may overhang: that is how predicates are made.
-  if (!w.refused && !has_axes(plain) &&
-      ((size(plain[0]) < size(operand.tile(w, 0))).is(1) || (size(plain[1]) < size(operand.tile(w, 1))).is(1))) {
-    w.refuse(
-        "the tile is smaller than the {}x{} that the TiledMMA covers; use fewer atoms, or pad it with local_tile and "
-        "guard it with predicates",
-        size(operand.tile(w, 0)), size(operand.tile(w, 1)));
-  }
+  if (!w.refused && !has_axes(plain)) require_whole_tiles(w, plain, size(operand.tile(w, 0)), size(operand.tile(w, 1)));
   Node const at = thread_coord(w, operand.threads, thread);
   Node const mine = branch(w, Kind::tuple, at[0], at[operand.modes[0] + 1], at[operand.modes[1] + 1]);
   Node const coord = branch(w, Kind::tuple, mine, branch(w, Kind::tuple, keep(), all_modes(w, parts[1][1])));
@@ -100,8 +110,12 @@ struct ThrMMA;
 ///
 /// Each mode of `Permutation` is `_`, or the tile that the atoms are spread over: an integer, or a layout that says
 /// where each row goes. A larger tile gives each thread more values, and no more threads.
+///
+/// Atoms along K share their elements of C: each holds the sum over its own part of K, and the kernel adds those up.
 template <MmaLike Atom, LayoutLike AtomLayout, TupleLike Permutation = Tile<X, X, X>>
 struct TiledMMA : Atom {
+  using AtomLayoutMNK = AtomLayout;
+  using PermutationMNK = Permutation;
   using AtomShape_MNK = typename Atom::Shape_MNK;
   /// (thread in atom, atom m, atom n, atom k) to thread number.
   using ThrLayoutVMNK = detail::Result<detail::Call<detail::op::mma_threads, typename Atom::ThrID, AtomLayout>>;

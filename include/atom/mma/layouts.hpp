@@ -6,32 +6,25 @@
 
 namespace tilework::detail {
 
-/// A fragment's modes of values, less those of extent 1.
-template <int Extent0, int Step0, int Extent1, int Step1, int Extent2, int Step2>
-struct FragmentValues {
-  using Extents = Shape<Int<Extent0>, Int<Extent1>, Int<Extent2>>;
-  using Steps = Stride<Int<Step0>, Int<Step1>, Int<Step2>>;
+/// The modes (extent, step, extent, step...) less those of extent 1. A single mode is no tuple.
+template <class Kept, class KeptSteps, int... Modes>
+struct WithoutOnes {
+  using Extents = Kept;
+  using Steps = KeptSteps;
 };
-template <int Extent0, int Step0, int Extent1, int Step1, int Step2>
-struct FragmentValues<Extent0, Step0, Extent1, Step1, 1, Step2> {
-  using Extents = std::conditional_t<Extent1 == 1, Int<Extent0>, Shape<Int<Extent0>, Int<Extent1>>>;
-  using Steps = std::conditional_t<Extent1 == 1, Int<Extent0 == 1 ? 0 : Step0>, Stride<Int<Step0>, Int<Step1>>>;
-};
-template <int Extent0, int Step0, int Step1, int Extent2, int Step2>
-requires(Extent2 > 1) struct FragmentValues<Extent0, Step0, 1, Step1, Extent2, Step2>
-    : FragmentValues<Extent0, Step0, Extent2, Step2, 1, 0> {
-};
-template <int Step0, int Extent1, int Step1, int Extent2, int Step2>
-requires(Extent1 > 1 && Extent2 > 1) struct FragmentValues<1, Step0, Extent1, Step1, Extent2, Step2>
-    : FragmentValues<Extent1, Step1, Extent2, Step2, 1, 0> {
-};
-template <int Step0, int Step1, int Step2>
-struct FragmentValues<1, Step0, 2, Step1, 1, Step2> : FragmentValues<2, Step1, 1, 0, 1, 0> {};
+template <class... Kept, class... KeptSteps, int Extent, int Step, int... Rest>
+struct WithoutOnes<tuple<Kept...>, tuple<KeptSteps...>, Extent, Step, Rest...>
+    : std::conditional_t<Extent == 1, WithoutOnes<tuple<Kept...>, tuple<KeptSteps...>, Rest...>,
+                         WithoutOnes<tuple<Kept..., Int<Extent>>, tuple<KeptSteps..., Int<Step>>, Rest...>> {};
+template <class Extent, class Step>
+struct WithoutOnes<tuple<Extent>, tuple<Step>> : WithoutOnes<Extent, Step> {};
+template <>
+struct WithoutOnes<tuple<>, tuple<>> : WithoutOnes<_1, _0> {};
 
 /// A warp holds a matrix in blocks of 8 rows. Four lanes share a row of a block, each with `Run` adjacent columns.
 /// A lane's values go along its run, then down the blocks, then across them.
 template <int Rows, int Columns, int Run,
-          class Values = FragmentValues<Run, Rows, Rows / 8, 8, Columns / (4 * Run), 4 * Run * Rows>>
+          class Values = WithoutOnes<tuple<>, tuple<>, Run, Rows, Rows / 8, 8, Columns / (4 * Run), 4 * Run * Rows>>
 using WarpFragment =
     Layout<Shape<Shape<_4, _8>, typename Values::Extents>, Stride<Stride<Int<Run * Rows>, _1>, typename Values::Steps>>;
 

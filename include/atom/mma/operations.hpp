@@ -1,6 +1,7 @@
 // An operation, such as SM80_16x8x16_F32F16F16F32_TN, for each row of `table.hpp`.
 #pragma once
 
+#include "../../layout/modes.hpp"
 #include "assembly.hpp"
 #include "models.hpp"
 #include "table.hpp"
