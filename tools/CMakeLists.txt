@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(NvidiaCutlass QUIET)
 
-add_executable(tilework-cli cli/main.cpp)
+add_executable(tilework-cli cli/main.cpp cli/atom.cpp cli/eval.cpp)
 set_target_properties(tilework-cli PROPERTIES OUTPUT_NAME tilework)
 target_link_libraries(tilework-cli PRIVATE tilework::tilework CLI11::CLI11)
 

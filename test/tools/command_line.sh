@@ -26,6 +26,11 @@ expect 1 $'error: column 16385: the expression is longer*\n7' "{ head -c 3000000
 expect 0 '*complement(4:2, 24) = (2,3):(1,8)*= (4,(2,3)):(2,(1,8))*' "tilework eval --explain 'logical_divide(24:1, 4:2)'"
 expect 0 '4:2' "echo 'composition(8:1, 4:2)' | tilework eval --explain - 2>/dev/null"
 expect 2 '*expression is required*' "tilework eval"
+expect 0 '*SM61_DP4A *sm_61  dp4a.s32.s32*SM80_CP_ASYNC_CACHEGLOBAL<Word> *' "tilework atom"
+expect 0 '* (8,8,4)* (4,2):(1,16)*of float*7  T17 V2-3  T19 V2-3  T17 V6-7  T19 V6-7' "tilework atom SM70_8x8x4_F32F16F16F32_NT"
+expect 0 '*destination  0 *1            T0 V1  T4 V1  T8 V1 *' "tilework atom SM75_U16x2_LDSM_T"
+expect 0 '*ld.global.nc*' "tilework atom 'SM50_LOAD_READONLY<uint128_t>'"
+expect 1 $'error: no atom is named `dp4a`; the nearest are\n  SM61_DP4A' "tilework atom dp4a"
 expect 1 'error: the shape `12x0x4` is not MxNxK*' "tilework-bench --shape 12x0x4"
 expect 1 'error: the benchmark needs a GPU*' "CUDA_VISIBLE_DEVICES= tilework-bench"
 exit $((failures > 0))

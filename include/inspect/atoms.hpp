@@ -1,0 +1,176 @@
+// The catalogue: every atom as run-time data. Host only, and it needs no CUDA header.
+#pragma once
+
+#include <algorithm>
+
+#include "../atom/copy/table.hpp"
+#include "../atom/mma/table.hpp"
+#include "near_matches.hpp"
+#include "term.hpp"
+
+namespace tilework {
+
+/// One matrix of an atom: A, B or C, or a copy's source or destination.
+struct AtomOperand {
+  std::string name;
+  std::string type;  ///< of an element
+  int bits;          ///< of an element
+  Term layout;       ///< (thread, value) to an element's index
+  Term tile;         ///< (row, column) to an element's index
+};
+
+/// What an atom's traits say. A copy is described in 16-bit elements, and one that takes a `Word` with `uint128_t`.
+struct AtomDescription {
+  enum class Kind { mma, copy };
+  Kind kind;
+  std::string name;
+  std::string parameters;   ///< such as `<Word>`, if the operation is a template
+  std::string instruction;  ///< its PTX, without operands; empty if the compiler chooses
+  std::string remark;
+  int architecture;  ///< the least that it compiles for, as 80 for sm_80; 0 for any
+  Term shape;        ///< (M,N,K), or a copy's (rows, columns)
+  Term threads;      ///< the lane of each thread
+  std::vector<AtomOperand> operands;
+};
+
+/// A thread's lane in the warp, and the number of one of its values.
+struct Holder {
+  int lane;
+  int value;
+  friend bool operator==(Holder const&, Holder const&) = default;
+};
+
+/// Who holds each element of an operand, by row and column. The lowest thread comes first.
+inline std::vector<std::vector<std::vector<Holder>>> holders(AtomDescription const& atom, AtomOperand const& operand) {
+  std::vector<std::vector<Holder>> by_index(size(operand.tile).integer());
+  int64_t const values = size(operand.layout.at(1)).integer();
+  for (int thread = 0; thread < size(atom.threads).integer(); ++thread) {
+    int const lane = int(atom.threads(thread).integer());
+    for (int value = 0; value < values; ++value)
+      by_index.at(operand.layout(thread, value).integer()).push_back({lane, value});
+  }
+  std::vector<std::vector<std::vector<Holder>>> result(size(operand.tile.at(0)).integer());
+  int64_t const columns = size(operand.tile.at(1)).integer();
+  for (int row = 0; row < std::ssize(result); ++row) {
+    for (int column = 0; column < columns; ++column)
+      result[row].push_back(by_index[operand.tile(row, column).integer()]);
+  }
+  return result;
+}
+
+namespace detail {
+
+/// An operand without its tile, which the atom's shape gives.
+template <class T, class ThreadValues>
+AtomOperand operand_of(char const* name) {
+  return {name, TypeName<T>::text, TypeName<T>::bits, ThreadValues{}, 0};
+}
+
+inline AtomDescription mma_description(char const* name, int architecture, char const* instruction, Term const& shape,
+                                       Term const& threads, std::vector<AtomOperand> operands) {
+  int const modes[3][2] = {{0, 2}, {1, 2}, {0, 1}};
+  for (int i = 0; i < 3; ++i)
+    operands[i].tile = make_layout(Term::tuple({shape.at(modes[i][0]), shape.at(modes[i][1])}));
+  return {AtomDescription::Kind::mma, name, "", instruction, "", architecture, shape, threads, std::move(operands)};
+}
+
+/// `source` and `destination` count bits.
+inline AtomDescription copy_description(char const* name, int architecture, char const* instruction,
+                                        Term const& threads, Term const& source, Term const& destination) {
+  Term const shape = Term::tuple({cosize(destination).integer() / 128, 8});
+  Term const tile = make_layout(shape, LayoutRight{});
+  std::vector<AtomOperand> operands = {{"source", "uint16_t", 16, upcast<16>(source), tile},
+                                       {"destination", "uint16_t", 16, upcast<16>(destination), tile}};
+  return {AtomDescription::Kind::copy, name, "", instruction, "", architecture, shape, threads, std::move(operands)};
+}
+
+inline AtomDescription with_remark(AtomDescription atom, char const* parameters, char const* remark) {
+  atom.parameters = parameters;
+  atom.remark = remark;
+  return atom;
+}
+
+inline AtomDescription word_copy(char const* name, int architecture, char const* instruction, char const* remark,
+                                 char const* parameters = "<Word>") {
+  Term const word = Layout<Shape<_1, _128>, Stride<_0, _1>>{};
+  return with_remark(copy_description(name, architecture, instruction, Layout<_1, _0>{}, word, word), parameters,
+                     remark);
+}
+
+}  // namespace detail
+
+/// Describes any `MMA_Traits`, a user's own too.
+template <class Traits>
+AtomDescription describe_mma(char const* name, int architecture, char const* instruction) {
+  return detail::mma_description(name, architecture, instruction, typename Traits::Shape_MNK{},
+                                 typename Traits::ThrID{},
+                                 {detail::operand_of<typename Traits::ValTypeA, typename Traits::ALayout>("A"),
+                                  detail::operand_of<typename Traits::ValTypeB, typename Traits::BLayout>("B"),
+                                  detail::operand_of<typename Traits::ValTypeC, typename Traits::CLayout>("C")});
+}
+
+/// Describes any `Copy_Traits` that move whole rows of 16 bytes.
+template <class Traits>
+AtomDescription describe_copy(char const* name, int architecture, char const* instruction) {
+  return detail::copy_description(name, architecture, instruction, typename Traits::ThrID{},
+                                  typename Traits::SrcLayout{}, typename Traits::DstLayout{});
+}
+
+/// All the library's atoms: those that multiply, then those that copy.
+inline std::vector<AtomDescription> const& atom_catalogue() {
+  static std::vector<AtomDescription> const catalogue = [] {
+    using namespace detail;
+    struct Row {
+      AtomDescription (*describe)(char const*, int, char const*);
+      char const* name;
+      int architecture;
+      char const* text;
+      char const* remark = nullptr;
+    };
+#define TILEWORK_DETAIL_MMA(NAME, ARCHITECTURE, TEXT, REGISTERS, ...) \
+  {describe_mma<__VA_ARGS__>, #NAME, ARCHITECTURE, TEXT},
+#define TILEWORK_DETAIL_MATRIX(NAME, ARCHITECTURE, TEXT, ...) {describe_copy<__VA_ARGS__>, #NAME, ARCHITECTURE, TEXT},
+#define TILEWORK_DETAIL_WORD(NAME, ARCHITECTURE, TEXT, PURPOSE) {nullptr, #NAME, ARCHITECTURE, TEXT, PURPOSE},
+    // clang-format off
+    static constexpr Row rows[] = {
+        TILEWORK_DETAIL_MMA_TABLE(TILEWORK_DETAIL_MMA)
+        TILEWORK_DETAIL_MATRIX_COPY_TABLE(TILEWORK_DETAIL_MATRIX)
+        TILEWORK_DETAIL_ASYNC_COPY_TABLE(TILEWORK_DETAIL_WORD)
+        TILEWORK_DETAIL_LOAD_TABLE(TILEWORK_DETAIL_WORD)
+        TILEWORK_DETAIL_STORE_TABLE(TILEWORK_DETAIL_WORD)};
+    // clang-format on
+#undef TILEWORK_DETAIL_WORD
+#undef TILEWORK_DETAIL_MATRIX
+#undef TILEWORK_DETAIL_MMA
+    std::vector<AtomDescription> all;
+    all.push_back(with_remark(describe_mma<ThreadMma<float, float, float, 1, 1>>("UniversalFMA", 0, ""), "<D,A,B,C>",
+                              "One multiply-add on any types; shown for float."));
+    for (Row const& row : rows) {
+      all.push_back(row.describe != nullptr ? row.describe(row.name, row.architecture, row.text)
+                                            : word_copy(row.name, row.architecture, row.text, row.remark));
+    }
+    all.push_back(word_copy("UniversalCopy", 0, "", "One load and store, as wide as S.", "<S,D>"));
+    all.push_back(word_copy("DefaultCopy", 0, "", "Up to 16 bytes at once, after a test of the pointers.", ""));
+    all.push_back(word_copy("AutoVectorizingCopy", 0, "", "Up to 16 bytes at once, from aligned pointers.", ""));
+    all.push_back(word_copy("AutoVectorizingCopyWithAssumedAlignment", 0, "",
+                            "Up to Bits at once, from pointers aligned to that.", "<Bits>"));
+    return all;
+  }();
+  return catalogue;
+}
+
+/// The atom of that name; template arguments are ignored. Throws `std::invalid_argument`, which offers near matches.
+inline AtomDescription const& find_atom(std::string_view name) {
+  std::string_view const stem = name.substr(0, name.find('<'));
+  std::vector<std::string> names;
+  for (AtomDescription const& atom : atom_catalogue()) {
+    if (atom.name == stem) return atom;
+    names.push_back(atom.name);
+  }
+  std::string message = "no atom is named `" + std::string(name) + "`";
+  char const* separator = "; the nearest are\n  ";
+  for (std::string const& match : near_matches(stem, names)) message += std::exchange(separator, "\n  ") + match;
+  throw std::invalid_argument(message);
+}
+
+}  // namespace tilework

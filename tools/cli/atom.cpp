@@ -1,0 +1,91 @@
+// tilework atom: the catalogue as text.
+#include <iomanip>
+#include <iostream>
+#include <numeric>
+
+#include "commands.hpp"
+#include "inspect/atoms.hpp"
+
+namespace {
+
+using tilework::AtomDescription;
+using tilework::AtomOperand;
+using tilework::Holder;
+using Table = std::vector<std::vector<std::string>>;
+
+void write_aligned(Table const& table) {
+  std::vector<std::size_t> widths(table.front().size());
+  for (auto const& row : table) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  for (auto const& row : table) {
+    for (std::size_t i = 0; i + 1 < row.size(); ++i) std::cout << std::left << std::setw(int(widths[i]) + 2) << row[i];
+    std::cout << row.back() << '\n';
+  }
+}
+
+std::string target(AtomDescription const& atom) {
+  return atom.architecture == 0 ? "any" : "sm_" + std::to_string(atom.architecture);
+}
+
+std::string range(int first, int count) {
+  return std::to_string(first) + (count == 1 ? "" : "-" + std::to_string(first + count - 1));
+}
+
+/// How many columns one cell can stand for: in every row, so many at a time are one thread's successive values.
+int columns_in_a_cell(std::vector<std::vector<std::vector<Holder>>> const& rows) {
+  int count = int(rows[0].size());
+  for (auto const& row : rows) {
+    for (int column = 1; column < std::ssize(row); ++column) {
+      Holder const before = row[column - 1].front();
+      if (row[column].front() != Holder{before.lane, before.value + 1}) count = std::gcd(count, column);
+    }
+  }
+  return count;
+}
+
+void show_holders(AtomDescription const& atom, AtomOperand const& operand) {
+  auto const rows = holders(atom, operand);
+  int const count = columns_in_a_cell(rows);
+  Table table = {{operand.name}};
+  for (int column = 0; column < std::ssize(rows[0]); column += count) table[0].push_back(range(column, count));
+  for (auto const& row : rows) {
+    table.push_back({std::to_string(table.size() - 1)});
+    for (int column = 0; column < std::ssize(row); column += count) {
+      Holder const first = row[column].front();
+      table.back().push_back("T" + std::to_string(first.lane) + " V" + range(first.value, count));
+    }
+  }
+  std::cout << '\n';
+  write_aligned(table);
+}
+
+void show(AtomDescription const& atom) {
+  bool const multiplies = atom.kind == AtomDescription::Kind::mma;
+  Table facts = {{"name", atom.name + atom.parameters}};
+  if (!atom.instruction.empty()) facts.push_back({"instruction", atom.instruction});
+  if (!atom.remark.empty()) facts.push_back({"remark", atom.remark});
+  facts.push_back({"target", target(atom)});
+  facts.push_back({multiplies ? "shape (M,N,K)" : "shape", atom.shape.to_string()});
+  facts.push_back({"threads", atom.threads.to_string()});
+  for (AtomOperand const& operand : atom.operands)
+    facts.push_back({operand.name, operand.layout.to_string() + " of " + operand.type});
+  write_aligned(facts);
+  std::cout << (multiplies ? "\nA is (M,K), B is (N,K), and C and D are (M,N)." : "\nA row is 16 adjacent bytes.")
+            << " T is a lane, and V numbers its values.\n";
+  for (AtomOperand const& operand : atom.operands) show_holders(atom, operand);
+}
+
+void list() {
+  Table table;
+  for (AtomDescription const& atom : tilework::atom_catalogue())
+    table.push_back({atom.name + atom.parameters, target(atom), atom.instruction.empty() ? "-" : atom.instruction});
+  write_aligned(table);
+}
+
+}  // namespace
+
+int cli::atom(std::string const& name) {
+  name.empty() ? list() : show(tilework::find_atom(name));
+  return 0;
+}
