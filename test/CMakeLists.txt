@@ -24,7 +24,7 @@ target_link_libraries(test-laws PRIVATE test-support)
 gtest_discover_tests(test-laws)
 
 # The same kernels and tests, once in the simulator and once on a GPU.
-set(kernel_tests atom/atoms_test.cpp algorithms/sm80_gemm_test.cpp)
+set(kernel_tests algorithms/sm80_gemm_test.cpp)
 add_executable(test-simulated ${kernel_tests})
 target_compile_options(test-simulated PRIVATE -O1)
 target_link_libraries(test-simulated PRIVATE test-support tilework::simulator)
@@ -38,6 +38,7 @@ endforeach()
 target_link_libraries(test-gpu PRIVATE test-support)
 gtest_discover_tests(test-gpu TEST_PREFIX gpu.)
 
+add_subdirectory(atom)
 add_subdirectory(programs)
 add_subdirectory(simulator)
 

@@ -5,11 +5,13 @@
 
 #include <vector>
 
+#include "architecture.hpp"
+
 #if defined(__CUDACC__)
 #include "support/device.hpp"
 
 #define REQUIRE_TARGET() \
-  if (!tools::has_gpu()) GTEST_SKIP() << "no GPU"
+  if (!has_gpu_for(TARGET_ARCHITECTURE)) GTEST_SKIP() << "no GPU for sm_" << TARGET_ARCHITECTURE
 
 template <class T>
 using Buffer = tools::DeviceArray<T>;

@@ -1,0 +1,24 @@
+# Plain C++, compiled once. It runs the kernels of instructions.cpp, which is built for each target.
+add_library(test-instructions OBJECT instructions_test.cpp)
+target_compile_options(test-instructions PRIVATE -O0)
+target_link_libraries(test-instructions PUBLIC test-support)
+
+set(kernel_sources atoms_test.cpp cooperative_test.cpp instructions.cpp)
+add_executable(test-atoms ${kernel_sources} descriptions_test.cpp)
+target_compile_options(test-atoms PRIVATE -O0)
+target_link_libraries(test-atoms PRIVATE test-instructions tilework::simulator)
+gtest_discover_tests(test-atoms TEST_PREFIX simulated.)
+
+add_executable(test-atoms-gpu)
+foreach(source IN LISTS kernel_sources)
+  file(CONFIGURE OUTPUT ${source}.cu CONTENT "#include \"atom/${source}\"\n")
+  target_sources(test-atoms-gpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${source}.cu)
+endforeach()
+target_compile_options(test-atoms-gpu PRIVATE -Xcompiler=-O0)
+target_link_libraries(test-atoms-gpu PRIVATE test-instructions)
+gtest_discover_tests(test-atoms-gpu TEST_PREFIX gpu.)
+
+list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE cuda_includes)
+add_test(NAME mistakes.host.transposing_cp_async COMMAND ${PROJECT_SOURCE_DIR}/test/programs/mistake.sh
+  ${CMAKE_CURRENT_SOURCE_DIR}/transposing_cp_async.cpp "runs of 8 values that are adjacent in both tensors"
+  ${CMAKE_CXX_COMPILER} -std=c++20 -I${PROJECT_SOURCE_DIR}/include ${cuda_includes} -fsyntax-only)
