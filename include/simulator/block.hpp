@@ -5,6 +5,7 @@
 #include "observer.hpp"
 #include "scheduler.hpp"
 #include "thread_state.hpp"
+#include "warp.hpp"
 
 namespace tilework::simulator::detail {
 
@@ -74,9 +75,7 @@ class Block final : public Machine {
   unsigned active_lanes(int line) override {
     unsigned result = 0;
     outside_kernel([&] {
-      me().operands = &result;
-      me().value = line;
-      warps_[my_warp()].asking_who_is_active |= my_bit();
+      warps_[my_warp()].ask_for_active_lanes(my_lane(), line, &result);
       scheduler_.wait();
     });
     return result;
@@ -140,20 +139,14 @@ class Block final : public Machine {
   int block_number() const override { return int(blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z)); }
 
  private:
-  struct Warp {
-    unsigned waiting = 0;
-    unsigned asking_who_is_active = 0;
-  };
-
   int my_warp() const { return scheduler_.current() / warp_size; }
-  unsigned my_bit() const { return 1U << scheduler_.current() % warp_size; }
+  int my_lane() const { return scheduler_.current() % warp_size; }
   ThreadState& me() { return threads_[scheduler_.current()]; }
-  ThreadState& state(int warp, int lane) { return threads_[warp * warp_size + lane]; }
 
   void run_block() {
     std::memset(tilework_dynamic_shared, 0xff, grid_.shared_bytes);  // a NaN in every floating-point type
     observer_.begin_block(block_number());
-    scheduler_.run(run_thread, this, [this](int warp) { answer_active_lanes(warp); });
+    scheduler_.run(run_thread, this, [this](int warp) { scheduler_.wake(warp, warps_[warp].answer_active_lanes()); });
     if (scheduler_.unfinished() > 0) report_deadlock();
     observer_.end_block();
   }
@@ -174,7 +167,7 @@ class Block final : public Machine {
     observer_.returned();
     scheduler_.finish();
     count_progress();
-    for_each_lane(warps_[my_warp()].waiting, [&](int lane) { try_instruction(my_warp(), lane); });
+    for_each_lane(warps_[my_warp()].waiting(), [&](int lane) { try_instruction(my_warp(), lane); });
     try_barrier();
     scheduler_.fiber().leave();
   }
@@ -188,62 +181,23 @@ class Block final : public Machine {
 
   void meet(WarpInstruction const& instruction, void* operands, std::uint64_t value) {
     observer_.arrive();
-    if ((instruction.mask & my_bit()) == 0) {
+    if ((instruction.mask >> my_lane() & 1) == 0) {
       stop(Problem::deadlock, scheduler_.current(),
            std::string(" calls ") + instruction.name + observer_.place_of(scheduler_.current()) +
                " with a mask that leaves it out");
     }
-    me().instruction = instruction;
-    me().operands = operands;
-    me().value = value;
-    warps_[my_warp()].waiting |= my_bit();
-    try_instruction(my_warp(), scheduler_.current() % warp_size);
+    warps_[my_warp()].arrive(my_lane(), instruction, operands, value);
+    try_instruction(my_warp(), my_lane());
     scheduler_.wait();
   }
 
-  /// The lanes that this lane's instruction waits for. Only a model cannot do without those that have returned.
-  unsigned needed_by(int warp, int lane) {
-    WarpInstruction const& instruction = state(warp, lane).instruction;
-    return instruction.model != nullptr ? ~0U : instruction.mask & scheduler_.unfinished_lanes(warp);
-  }
-
-  /// The waiting lanes that are at the same instruction as this one.
-  unsigned together_with(int warp, int lane) {
-    unsigned lanes = 0;
-    for_each_lane(warps_[warp].waiting, [&](int other) {
-      lanes |= unsigned(state(warp, other).instruction.same_as(state(warp, lane).instruction)) << other;
-    });
-    return lanes;
-  }
-
   void try_instruction(int warp, int lane) {
-    unsigned const lanes = needed_by(warp, lane);
-    if ((lanes & ~warps_[warp].waiting) != 0 || (lanes & ~together_with(warp, lane)) != 0) return;
-    WarpInstruction const& instruction = state(warp, lane).instruction;
+    unsigned const lanes = warps_[warp].needed_by(lane, scheduler_.unfinished_lanes(warp));
+    if (warps_[warp].first_absent(lane, lanes) < warp_size) return;
+    WarpInstruction const& instruction = warps_[warp].instruction(lane);
     unsigned const returned = instruction.mask & scheduler_.lanes(warp) & ~lanes;
     observer_.warp_met(warp, lanes, returned, instruction.name, instruction.model != nullptr);
-    if (instruction.model != nullptr) {
-      std::array<void*, warp_size> operands;
-      for (int i = 0; i < warp_size; ++i) operands[i] = state(warp, i).operands;
-      instruction.model(operands.data());
-    } else {
-      WarpValues all{lanes, {}};
-      for (int i = 0; i < warp_size; ++i) all.values[i] = (lanes >> i & 1) != 0 ? state(warp, i).value : ~0ULL;
-      for_each_lane(lanes, [&](int i) { *static_cast<WarpValues*>(state(warp, i).operands) = all; });
-    }
-    warps_[warp].waiting &= ~lanes;
-    scheduler_.wake(warp, lanes);
-  }
-
-  /// Answers the lanes on the earliest line, which a GPU would let catch up with the others.
-  void answer_active_lanes(int warp) {
-    unsigned& asking = warps_[warp].asking_who_is_active;
-    std::uint64_t line = ~0ULL;
-    unsigned lanes = 0;
-    for_each_lane(asking, [&](int lane) { line = std::min(line, state(warp, lane).value); });
-    for_each_lane(asking, [&](int lane) { lanes |= unsigned(state(warp, lane).value == line) << lane; });
-    for_each_lane(lanes, [&](int lane) { *static_cast<unsigned*>(state(warp, lane).operands) = lanes; });
-    asking &= ~lanes;
+    warps_[warp].run(lanes);
     scheduler_.wake(warp, lanes);
   }
 
@@ -261,24 +215,18 @@ class Block final : public Machine {
   /// A barrier opens once all threads are at it, so some thread is at a warp-wide instruction.
   [[noreturn]] void report_deadlock() {
     int warp = 0;
-    while (warps_[warp].waiting == 0) ++warp;
-    int const lane = std::countr_zero(warps_[warp].waiting);
-    int const absent = std::countr_zero(needed_by(warp, lane) & ~together_with(warp, lane));
+    while (warps_[warp].waiting() == 0) ++warp;
+    Warp const& stuck = warps_[warp];
+    unsigned const unfinished = scheduler_.unfinished_lanes(warp);
+    int const lane = std::countr_zero(stuck.waiting());
+    int const absent = stuck.first_absent(lane, stuck.needed_by(lane, unfinished));
     int const thread = warp * warp_size + lane;
     int const other = warp * warp_size + absent;
-    WarpInstruction const& mine = threads_[thread].instruction;
-    WarpInstruction const& theirs = threads_[other].instruction;
-    std::string instead = "waits at __syncthreads";
-    if ((warps_[warp].waiting >> absent & 1) != 0) {
-      bool const same_name = std::strcmp(mine.name, theirs.name) == 0;
-      instead = !same_name ? std::string("waits at ") + theirs.name
-                           : (mine.mask == theirs.mask ? "waits at another" : "gives another mask");
-    }
-    instead =
-        (scheduler_.unfinished_lanes(warp) >> absent & 1) != 0 ? instead + observer_.place_of(other) : "has returned";
     stop(Problem::deadlock, thread,
-         std::string(" waits at ") + mine.name + observer_.place_of(thread) + ", but thread " + std::to_string(other) +
-             " " + instead,
+         std::string(" waits at ") + stuck.instruction(lane).name + observer_.place_of(thread) + ", but thread " +
+             std::to_string(other) + " " +
+             ((unfinished >> absent & 1) != 0 ? stuck.instead(lane, absent) + observer_.place_of(other)
+                                              : "has returned"),
          other);
   }
 

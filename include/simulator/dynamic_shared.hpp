@@ -8,6 +8,6 @@ extern "C" {
 inline __shared__ __attribute__((
     used, aligned(1024))) unsigned char tilework_dynamic_shared[tilework::simulator::detail::most_shared_bytes];
 
-/// In an unnamed namespace, g++ also calls an initialiser for such an array.
+/// Stands for the initialiser that g++ calls before it uses such an array.
 inline __attribute__((used)) void tilework_no_initialiser() {}
 }

@@ -17,6 +17,7 @@ namespace detail {
 
 /// The most that any GPU gives a block.
 constexpr std::size_t most_shared_bytes = std::size_t(227) << 10;
+constexpr int most_threads = 1024;
 
 struct Grid {
   dim3 blocks;
@@ -30,7 +31,7 @@ struct Grid {
 /// The grid itself, unless a GPU would refuse it.
 inline Grid const& validated(Grid const& grid) {
   double const threads = double(grid.threads.x) * grid.threads.y * grid.threads.z;
-  if (threads < 1 || threads > 1024) throw KernelError("launch: a block has from 1 to 1024 threads");
+  if (threads < 1 || threads > most_threads) throw KernelError("launch: a block has from 1 to 1024 threads");
   if (grid.threads.z > 64) throw KernelError("launch: a block has at most 64 threads along z");
   if (grid.blocks.x == 0 || grid.blocks.y == 0 || grid.blocks.z == 0)
     throw KernelError("launch: the grid has no blocks");

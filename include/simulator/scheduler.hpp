@@ -11,12 +11,6 @@
 
 namespace tilework::simulator::detail {
 
-/// Calls `visit(lane)` for each set bit, lowest first.
-template <std::invocable<int> Visit>
-void for_each_lane(unsigned lanes, Visit visit) {
-  for (; lanes != 0; lanes &= lanes - 1) visit(std::countr_zero(lanes));
-}
-
 /// A thread runs until it waits, and a warp until all its lanes do. An instruction that blocks calls `wait`, and
 /// whichever thread completes it calls `wake`.
 class Scheduler {

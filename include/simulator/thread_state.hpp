@@ -63,23 +63,9 @@ class Polls {
   int repeats_ = 0;
 };
 
-/// The warp-wide instruction that a lane waits at.
-struct WarpInstruction {
-  char const* name = nullptr;
-  unsigned mask = 0;
-  Machine::WarpModel model = nullptr;  ///< null for a shuffle or a vote
-
-  bool same_as(WarpInstruction const& other) const {
-    return mask == other.mask && model == other.model && (name == other.name || std::strcmp(name, other.name) == 0);
-  }
-};
-
 struct ThreadState {
   AsyncCopies copies;
   Polls polls;
-  WarpInstruction instruction;
-  void* operands = nullptr;
-  std::uint64_t value = 0;
 };
 
 }  // namespace tilework::simulator::detail

@@ -259,6 +259,24 @@ TEST(Barrier, AllLanesOfAMaskReachTheInstruction) {
   EXPECT_THAT(findings(skip_shuffle, 32, 0xffff, true), IsEmpty());
 }
 
+__global__ void split_matrix_load(unsigned split, bool returns) {
+  __shared__ uint128_t rows[1];
+  if (threadIdx.x == 0) rows[0] = {};
+  std::uint32_t values[1];
+  if (threadIdx.x < split) {
+    SM75_U32x1_LDSM_N::copy(rows, values);  // one
+  } else if (!returns) {
+    SM75_U32x1_LDSM_N::copy(rows, values);  // another
+  }
+}
+
+TEST(Barrier, AllLanesReachTheSameMatrixInstruction) {
+  expect_only(findings(split_matrix_load, 32, 9, false), Problem::divergent_barrier, "thread 9 reaches", "one",
+              "another");
+  expect_only(findings(split_matrix_load, 32, 9, true), Problem::deadlock, "thread 9 has returned", "one");
+  EXPECT_THAT(findings(split_matrix_load, 32, 32, true), IsEmpty());
+}
+
 __global__ void wait_for_block(unsigned setter) {
   if (blockIdx.x == setter) atomicExch(out, 1);
   while (*static_cast<int volatile*>(out) == 0) continue;  // spin
@@ -269,6 +287,10 @@ TEST(Spin, OnALaterBlockIsAReport) {
   expect_only(findings(wait_for_block, 2, 1), Problem::endless_spin, "block 0: thread 0 spins", "spin");
   EXPECT_THAT(findings(wait_for_block, 2, 0), IsEmpty());
 }
+
+__global__ void refuse(int extent) { out[0] = size(make_layout(extent)); }
+
+TEST(Checks, LetAKernelsOwnExceptionThrough) { EXPECT_REFUSED(findings(refuse, 1, -1), "the extent -1 is negative"); }
 
 __global__ void store_one(int* to) { *to = 1; }
 

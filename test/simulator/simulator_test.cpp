@@ -1,5 +1,4 @@
-#include "simulator/simulator.hpp"
-
+#include "simulator/checks.hpp"
 #include "support/text.hpp"
 #include "tilework.hpp"
 
@@ -54,7 +53,21 @@ __global__ void refuse(int extent) {
   __syncthreads();
 }
 
+__global__ void mix_masks() { __syncwarp(threadIdx.x == 1 ? 0b111 : 0b011 | 1U << threadIdx.x); }
+
+/// The barrier in the loop must not pass for progress.
+__global__ void spin_together(int* flag) {
+  while (__syncthreads_and(int(threadIdx.x != 0 || atomicAdd(flag, 0) == 0)) != 0) continue;
+}
+
 TEST(Simulator, ReportsRatherThanHangs) {
+  int flag = 0;
+  EXPECT_ERROR(KernelError, launch(spin_together, 1, 2, &flag), "block 0: thread 0 spins and nothing changes");
+  EXPECT_ERROR(KernelError, launch(mix_masks, 1, 3), "thread 0 waits at __syncwarp, but thread 1 gives another mask");
+  EXPECT_ERROR(KernelError, launch(diverge, 1, 33), "the block's last warp has 1");
+  EXPECT_ERROR(KernelError, launch(diverge, dim3(1, 65536), 1), "65535 along y and z");
+  EXPECT_ERROR(KernelError, launch(diverge, 1, 1, LaunchOptions{1 << 20}), "no GPU has 1048576 bytes");
+  EXPECT_ERROR(std::logic_error, simulator::Checks{}, "link tilework::simulator_checks");
   EXPECT_ERROR(KernelError, launch(diverge, 1, 64),
                "thread 32 waits at a warp-wide instruction, but thread 37 has returned");
   EXPECT_REFUSED(launch(refuse, 1, 8, -1), "the extent -1 is negative");

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "../results.hpp"
-#include "../scheduler.hpp"
+#include "../warp.hpp"
 
 namespace tilework::simulator::detail {
 
@@ -37,11 +37,13 @@ inline int lanes_in_phase(Site const& site, Request const& request) {
   return banks * bank_bytes / site.width * (paired ? 2 : 1);
 }
 
-/// A phase takes a wavefront for each different word in its busiest bank. Atomics do not share a word.
+/// A phase takes a wavefront for each different word in its busiest bank. In an atomic or a cp.async, lanes do
+/// not share a word.
 inline Cost shared_cost(Site const& site, Request const& request) {
   int const step = lanes_in_phase(site, request);
   int const unit =
       std::max(site.width, bank_bytes);  // a wide word fills neighbouring banks, and the first stands for all
+  bool const shares_words = site.access != Access::atomic && site.access != Access::async_store;
   Cost cost{.requests = 1};
   for (int first = 0; first < warp_size; first += step) {
     std::array<int, banks> depth{};
@@ -52,7 +54,7 @@ inline Cost shared_cost(Site const& site, Request const& request) {
       std::uint64_t const word = (request.offsets[lane] & -std::uint64_t(unit)) / bank_bytes;
       int& count = depth[word % banks];
       std::uint64_t* const seen = words[word % banks].data();
-      if (site.access == Access::atomic || std::find(seen, seen + count, word) == seen + count) seen[count++] = word;
+      if (!shares_words || std::find(seen, seen + count, word) == seen + count) seen[count++] = word;
       deepest = std::max(deepest, count);
     }
     cost.wavefronts += deepest;

@@ -6,8 +6,8 @@
 
 #include <fstream>
 
-#include "../block.hpp"
 #include "../checks.hpp"
+#include "../dynamic_shared.hpp"
 
 namespace tilework::simulator::detail {
 

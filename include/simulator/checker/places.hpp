@@ -32,8 +32,6 @@ class CallStack {
  public:
   explicit CallStack(Fiber const& fiber) : top_(fiber.bottom() + Fiber::stack_bytes) {}
 
-  char const* bottom() const { return top_ - Fiber::stack_bytes; }
-
   /// Tells one chain of calls from another, at a fraction of the cost of `place`.
   std::uint64_t hash() const {
     std::uint64_t result = 0;

@@ -27,6 +27,12 @@ inline std::string address_text(Region const* region, std::uintptr_t address) {
   return text.str();
 }
 
+inline std::string misalignment(std::uintptr_t address, int bytes) {
+  return "is misaligned by " + std::to_string(address % bytes) + " bytes";
+}
+
+inline void const* as_pointer(std::uintptr_t address) { return std::bit_cast<void const*>(address); }
+
 class Reporter {
  public:
   explicit Reporter(Inspection& inspection) : inspection_(inspection) {}
@@ -48,16 +54,18 @@ class Reporter {
     }
   }
 
-  /// Adds a finding and ends the launch.
-  [[noreturn]] void stop(Problem problem, Party one, std::uintptr_t address, std::string const& sentence) {
-    add(problem, one, {}, address, prefix() + sentence);
-    throw KernelError(prefix() + sentence);
+  /// Reports an access that a GPU would refuse, and ends the launch.
+  [[noreturn]] void stop(Problem problem, Party one, char const* access, int bytes, Region const* region,
+                         std::uintptr_t address, std::string const& cause) {
+    add(problem, one, {}, address,
+        prefix() + one.name() + "'s " + std::to_string(bytes) + "-byte " + access + " of " +
+            address_text(region, address) + one.at() + " " + cause);
+    throw KernelError(inspection_.findings.back().message);
   }
 
   void add(Problem problem, Party one, Party other, std::uintptr_t address, std::string message) {
     inspection_.findings.push_back({problem, std::move(message), one.where(), other.where(), launch(), block_,
-                                    one.thread, other.thread,
-                                    reinterpret_cast<void const*>(address)});  // NOLINT(performance-no-int-to-ptr)
+                                    one.thread, other.thread, as_pointer(address)});
   }
 
  private:

@@ -103,7 +103,7 @@ class Requests {
   }
 
   Inspection& inspection_;
-  std::array<std::vector<Logged>, 1024 / warp_size> logs_;
+  std::array<std::vector<Logged>, most_threads / warp_size> logs_;
   std::vector<Lanes> by_site_;
   std::vector<int> touched_;
   std::vector<Request> requests_;

@@ -1,0 +1,222 @@
+// Checks and counts each access to memory.
+#pragma once
+
+#include "memory_map.hpp"
+#include "reporter.hpp"
+#include "requests.hpp"
+#include "shadow.hpp"
+
+namespace tilework::simulator::detail {
+
+/// The space of an address, which is `registers` for what a GPU would not load, and the region that holds it, if any.
+struct Target {
+  Space space = Space::registers;
+  Region const* region = nullptr;
+};
+
+/// A word that a thread is about to touch.
+struct Word {
+  Target target;
+  Access access;
+  std::uintptr_t address;
+  int width;
+  bool strong;  ///< see `Touch`
+};
+
+class Accesses {
+ public:
+  Accesses(Inspection& inspection, Reporter& reporter, Requests& requests)
+      : inspection_(inspection), reporter_(reporter), requests_(requests), memory_(Memory::of_this_thread()) {}
+
+  /// `own` is the simulator's memory that a kernel's code reads: the machine and the arguments.
+  void begin_launch(std::size_t dynamic_bytes, std::array<Region, 2> own) {
+    memory_.map.set_dynamic_bytes(dynamic_bytes);
+    own_ = std::move(own);
+  }
+
+  void begin_block(int threads) {
+    memory_.clocks.reset(threads);
+    memory_.shadow.begin_block();
+    fenced_.assign(threads, nullptr);
+    flags_.clear();
+    for (auto& rows : rows_) rows.clear();
+  }
+
+  Target target_of(std::uintptr_t address, int width) const {
+    for (Region const& buffer : inspection_.buffers) {
+      if (buffer.holds(address)) return {Space::global, &buffer};
+    }
+    if (MemoryMap::Entry const* entry = memory_.map.find(address)) {
+      if (entry->kind == MemoryMap::Kind::shared) return {Space::shared, entry};
+      if (entry->holds(address, width)) return {};
+    }
+    if (own_[0].holds(address) || own_[1].holds(address)) return {};
+    return {memory_.map.among_shared(address) ? Space::shared : Space::global, nullptr};
+  }
+
+  /// `stack` is that of `thread`.
+  void check(int thread, CallStack const& stack, Word const& word) {
+    int const site = site_of(stack, word);
+    require_lawful({thread, places_[site]}, word);
+    count(thread, site, word);
+
+    bool const writes = inspection_.sites[site].is_store();
+    Touch const what{thread, site, !writes || word.access == Access::atomic, writes, word.strong};
+    if (word.strong) pass_flag(what, word.address);
+    if (word.target.space != Space::shared) return;
+    if (word.access == Access::matrix_load) return rows_[thread / warp_size].push_back({word, what});
+    touch(word, what);
+    if (word.access == Access::async_store) {
+      memory_.shadow.start_copy(memory_.bytes_of(*word.target.region, word.address, word.width), what);
+    }
+  }
+
+  void copy_landed(std::uintptr_t address, int bytes) {
+    memory_.shadow.land(memory_.bytes_of(*memory_.map.find(address), address, bytes));
+  }
+
+  void fence(int thread) { fenced_[thread] = memory_.clocks.release(thread); }
+  /// Whether the thread has passed a fence since the last barrier.
+  bool has_fenced(int thread) const { return fenced_[thread] != nullptr; }
+
+  /// A matrix load comes after all that the lanes did before it, and before all that they do next.
+  void warp_met(std::span<int const> threads, bool runs_model) {
+    memory_.clocks.meet(threads);
+    if (!runs_model) return;
+    auto& rows = rows_[threads[0] / warp_size];
+    for (auto const& [word, what] : rows) touch(word, what);
+    rows.clear();
+    memory_.clocks.meet(threads);
+  }
+
+  void block_met() {
+    memory_.shadow.order_everything();
+    std::fill(fenced_.begin(), fenced_.end(), nullptr);
+  }
+
+ private:
+  /// Kept from one `Checks` to the next, because it is slow to set up.
+  struct Memory {
+    MemoryMap map;
+    Clocks clocks;
+    Shadow shadow{clocks};
+    std::vector<std::vector<Shadow::Byte>> bytes{map.entries().size()};
+
+    static Memory& of_this_thread() {
+      static thread_local Memory memory;
+      return memory;
+    }
+    std::span<Shadow::Byte> bytes_of(Region const& array, std::uintptr_t address, int count) {
+      auto& all = bytes[static_cast<MemoryMap::Entry const*>(&array) - map.entries().data()];
+      if (all.size() < array.bytes) all.resize(array.bytes);
+      return {all.data() + (address - array.begin), std::size_t(count)};
+    }
+  };
+
+  struct Row {
+    Word word;
+    Touch what;
+  };
+
+  /// An address further than this from a region has nothing to do with it, and one below this comes of a null pointer.
+  static constexpr std::uintptr_t reach = std::uintptr_t(1) << 20;
+
+  int site_of(CallStack const& stack, Word const& word) {
+    std::uint64_t const hash = stack.hash();
+    std::uint64_t const kind = word.width << 16 | int(word.access) << 8 | int(word.target.space);
+    if (auto const known = by_addresses_.find(mixed(hash, kind)); known != by_addresses_.end()) return known->second;
+    Place const& place = stack.place(hash);
+    auto const [entry, is_new] = by_place_.try_emplace({&place, kind}, int(places_.size()));
+    if (is_new) {
+      inspection_.sites.push_back({{}, place.where, place.calls, word.target.space, word.access, word.width});
+      places_.push_back(&place);
+    }
+    return by_addresses_[mixed(hash, kind)] = entry->second;
+  }
+
+  void require_lawful(Party who, Word const& word) {
+    auto const [space, region] = word.target;
+    auto const stop = [&](Problem problem, Region const* near, std::string const& cause) {
+      reporter_.stop(problem, who, name_of(word.access), word.width, near, word.address, cause);
+    };
+    if ((word.access == Access::matrix_load || word.access == Access::async_store) && space != Space::shared) {
+      stop(Problem::out_of_bounds, region, "is not in shared memory");
+    }
+    if (word.access == Access::async_load && space != Space::global) {
+      stop(Problem::out_of_bounds, region, "is not in global memory");
+    }
+    bool const unbounded = space == Space::global && inspection_.buffers.empty() && word.address >= reach;
+    if (!unbounded && (region == nullptr || !region->holds(word.address, word.width))) {
+      Region const* const near = nearest(space, word.address);
+      if (near == nullptr) stop(Problem::out_of_bounds, near, "is outside every buffer");
+      stop(Problem::out_of_bounds, near,
+           "is out of bounds; " + near->name + " has " + std::to_string(near->bytes) + " bytes");
+    }
+    if ((word.address & (word.width - 1)) != 0)
+      stop(Problem::misaligned, region, misalignment(word.address, word.width));
+  }
+
+  Region const* nearest(Space space, std::uintptr_t address) const {
+    Region const* found = nullptr;
+    std::uintptr_t least = reach;
+    auto const consider = [&](Region const& region) {
+      std::uintptr_t const end = std::min(address, region.begin + region.bytes);
+      std::uintptr_t const distance = address < region.begin ? region.begin - address : address - end;
+      if (distance < least) found = &region;
+      least = std::min(least, distance);
+    };
+    for (MemoryMap::Entry const& entry : memory_.map.entries()) {
+      if (space == Space::shared && entry.kind == MemoryMap::Kind::shared) consider(entry);
+    }
+    if (space == Space::global) std::for_each(inspection_.buffers.begin(), inspection_.buffers.end(), consider);
+    return found;
+  }
+
+  /// A region starts on a boundary of the banks and sectors, as memory from cudaMalloc does.
+  void count(int thread, int site, Word const& word) {
+    Region const* const region = word.target.region;
+    std::uintptr_t const begin = region != nullptr ? region->begin : 0;
+    requests_.add(thread, site, word.address - begin % (banks * bank_bytes), inspection_.trace.size());
+    if (!inspection_.options.trace) return;
+    inspection_.trace.push_back({reporter_.launch(), reporter_.block(), thread, site, 0,
+                                 region != nullptr ? region->name : std::string_view(), int64_t(word.address - begin),
+                                 as_pointer(word.address)});
+  }
+
+  /// A strong write publishes what its thread did before its last fence, to whoever then reads the word strongly.
+  void pass_flag(Touch const& what, std::uintptr_t address) {
+    if (what.reads && flags_.contains(address)) memory_.clocks.acquire(what.thread, flags_[address]);
+    if (what.writes && has_fenced(what.thread)) flags_[address] = Clocks::join(flags_[address], fenced_[what.thread]);
+  }
+
+  void touch(Word const& word, Touch const& what) {
+    auto const hazard = memory_.shadow.touch(memory_.bytes_of(*word.target.region, word.address, word.width), what);
+    if (!hazard) return;
+    std::uintptr_t const address = word.address + hazard->byte;
+    Party const one{what.thread, places_[what.site]};
+    Party const other{hazard->other_thread, hazard->other_site < 0 ? nullptr : places_[hazard->other_site]};
+    reporter_.report(hazard->problem, one, other, address, [&] {
+      std::string const mine =
+          one.name() + "'s " + name_of(word.access) + " of " + address_text(word.target.region, address) + one.at();
+      if (hazard->problem == Problem::unwritten_read) return mine + " reads shared memory that nothing wrote";
+      std::string const theirs =
+          other.name() + "'s " + name_of(inspection_.sites[hazard->other_site].access) + other.at();
+      return hazard->problem == Problem::race ? mine + " races with " + theirs + "; no barrier is between them"
+                                              : mine + " comes before " + theirs + " was waited for";
+    });
+  }
+
+  Inspection& inspection_;
+  Reporter& reporter_;
+  Requests& requests_;
+  Memory& memory_;
+  std::array<Region, 2> own_;
+  std::vector<Clock> fenced_;  // each thread's past at its latest fence
+  std::unordered_map<std::uintptr_t, Clock> flags_;
+  std::array<std::vector<Row>, most_threads / warp_size> rows_;  // of each warp's next ldmatrix
+  std::unordered_map<std::uint64_t, int> by_addresses_;
+  std::map<std::pair<Place const*, std::uint64_t>, int> by_place_;
+  std::vector<Place const*> places_;  // of each site
+};
+
+}  // namespace tilework::simulator::detail
