@@ -32,7 +32,7 @@ endif()
 if(Boost_FOUND AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   add_library(tilework-simulator-checks STATIC EXCLUDE_FROM_ALL ${simulator_dir}/checker/hooks.cpp)
   add_library(tilework::simulator_checks ALIAS tilework-simulator-checks)
-  target_link_libraries(tilework-simulator-checks PUBLIC tilework-simulator PRIVATE backtrace)
+  target_link_libraries(tilework-simulator-checks PUBLIC tilework-simulator)
   target_compile_definitions(tilework-simulator-checks PUBLIC $<$<COMPILE_LANGUAGE:CXX>:TILEWORK_SIMULATOR_CHECKS>)
   target_compile_options(tilework-simulator-checks PRIVATE -O2 -fno-omit-frame-pointer -fno-optimize-sibling-calls)
   set(instrumentation

@@ -24,7 +24,8 @@ class Fiber {
   static constexpr std::size_t stack_bytes = std::size_t(256) << 10;
 
   /// The `number` staggers the stacks, whose tops would otherwise all compete for the same lines of the CPU's cache.
-  explicit Fiber(std::size_t number) : stack_(allocator().allocate()), stagger_(number % 61 * 192) {}
+  /// The zeros that are left above each one end a debugger's backtrace.
+  explicit Fiber(std::size_t number) : stack_(allocator().allocate()), stagger_((number % 61 + 1) * 192) {}
   Fiber(Fiber const&) = delete;
   Fiber& operator=(Fiber const&) = delete;
   ~Fiber() {

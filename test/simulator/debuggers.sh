@@ -22,6 +22,6 @@ for which in 1 2 3; do
     '#1 .* in overrun.*debugged.cpp:15'
 done
 
-expect "$(gdb -nx -batch -ex 'break store if threadIdx.x == 37 && blockIdx.x == 1' -ex run -ex backtrace \
+expect "$(gdb -nx -batch -ex 'break debugged.cpp:8 if threadIdx.x == 37 && blockIdx.x == 1' -ex run -ex backtrace \
   -ex 'print threadIdx' -ex up -ex 'print which' --args "$program" 0 2>&1)" \
-  '^#0 +store .*index=37' '^#1 .* in overrun .*debugged.cpp:15' 'x = 37, y = 0, z = 0' '^\$2 = 0'
+  '^#0 +store .*index=37' '^#1 .* in overrun .*debugged.cpp:15' 'x = 37, y = 0, z = 0' '^\$2 = 0' '^#1?[0-9] +0x0+ in'

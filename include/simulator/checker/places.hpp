@@ -1,18 +1,19 @@
 // From the frames on a thread's stack to source lines.
 #pragma once
 
-#include <backtrace.h>
+#include <dlfcn.h>
+#include <link.h>
 #include <unistd.h>
 
 #include <climits>
 #include <cstdlib>
-#include <deque>
 #include <mutex>
 #include <set>
 #include <unordered_map>
 
 #include "../fiber.hpp"
 #include "../results.hpp"
+#include "symbolizer.hpp"
 
 namespace tilework::simulator::detail {
 
@@ -35,7 +36,7 @@ class CallStack {
   /// Tells one chain of calls from another, at a fraction of the cost of `place`.
   std::uint64_t hash() const {
     std::uint64_t result = 0;
-    walk([&](std::uintptr_t address) { result = mixed(result, address); });
+    walk([&](char const* address) { result = mixed(result, std::uintptr_t(address)); });
     return result;
   }
 
@@ -49,7 +50,7 @@ class CallStack {
     if (known != nullptr) return *known;
 
     std::vector<SourceLine> calls;
-    walk([&](std::uintptr_t address) { append_lines(address - 1, calls); });
+    walk([&](char const* address) { std::ranges::copy(lines_at(address - 1), std::back_inserter(calls)); });
     if (calls.empty()) {
       throw std::logic_error(
           "Checks: the kernel has no source lines; compile it with the flags of "
@@ -65,10 +66,10 @@ class CallStack {
  private:
   struct Frame {
     Frame const* caller;
-    std::uintptr_t return_address;
+    char const* return_address;
   };
 
-  template <std::invocable<std::uintptr_t> Visit>
+  template <std::invocable<char const*> Visit>
   void walk(Visit visit) const {
     auto const* frame = static_cast<Frame const*>(__builtin_frame_address(0));
     for (; frame->caller > frame && static_cast<void const*>(frame->caller) < top_; frame = frame->caller) {
@@ -102,18 +103,21 @@ class CallStack {
   }
 
   /// The line of an address and those of the calls that were inlined there, without the simulator's own.
-  static void append_lines(std::uintptr_t address, std::vector<SourceLine>& calls) {
-    auto const ignore = [](void*, char const*, int) {};
-    static backtrace_state* const program = backtrace_create_state(nullptr, 0, ignore, nullptr);
-    auto const append = [](void* context, std::uintptr_t, char const* file, int line, char const*) {
-      if (file == nullptr) return 0;
-      SourceLine const call{canonical(file), line};
-      if (!within_tilework(call.file).starts_with("simulator/")) {
-        static_cast<std::vector<SourceLine>*>(context)->push_back(call);
-      }
-      return 0;
-    };
-    backtrace_pcinfo(program, address, append, ignore, &calls);
+  static std::vector<SourceLine> const& lines_at(char const* address) {
+    static std::unordered_map<char const*, std::vector<SourceLine>> known;
+    static std::unordered_map<link_map const*, Symbolizer> symbolizers;
+    if (auto const found = known.find(address); found != known.end()) return found->second;
+    Dl_info symbol;
+    link_map* module = nullptr;
+    dladdr1(address, &symbol, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
+    std::string const path = *module->l_name != '\0' ? module->l_name : "/proc/" + std::to_string(getpid()) + "/exe";
+    Symbolizer& symbolizer = symbolizers.try_emplace(module, path).first->second;
+    std::vector<SourceLine> lines;
+    symbolizer.look_up(std::uintptr_t(address) - module->l_addr, [&](std::string const& file, int line) {
+      SourceLine const call{canonical(file.c_str()), line};
+      if (!within_tilework(call.file).starts_with("simulator/")) lines.push_back(call);
+    });
+    return known[address] = std::move(lines);
   }
 
   char const* top_;
