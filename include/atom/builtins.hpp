@@ -14,6 +14,10 @@ TILEWORK_DETAIL_BUILTIN(blockIdx) inline thread_local uint3 blockIdx;
 TILEWORK_DETAIL_BUILTIN(blockDim) inline thread_local dim3 blockDim;
 TILEWORK_DETAIL_BUILTIN(gridDim) inline thread_local dim3 gridDim;
 
+namespace tilework::detail {
+constexpr std::size_t shared_slot_bytes = std::size_t(64) << 10;
+}
+
 // NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names
 
 inline void __syncthreads() { tilework::Machine::current().synchronize_block(false); }
@@ -23,6 +27,15 @@ inline int __syncthreads_and(int vote) {
   auto const votes = tilework::Machine::current().synchronize_block(vote != 0);
   return int(votes.yes == votes.threads);
 }
+
+// All the threads of a block are fibers of one host thread, and blocks run one after another. For the checks each
+// variable starts a slot that is larger than a GPU allows it to be, so an overrun lands in a gap.
+#undef __shared__
+#if defined(TILEWORK_SIMULATOR_CHECKS)
+#define __shared__ thread_local __attribute__((aligned(::tilework::detail::shared_slot_bytes)))
+#else
+#define __shared__ thread_local
+#endif
 
 #undef __launch_bounds__
 #define __launch_bounds__(...)

@@ -16,10 +16,6 @@ using simulator::Problem;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-/// In uninstrumented.cpp.
-void launch_from_plain_code(void (*kernel)(int*), int* out);
-__global__ void plain_kernel(int* out);
-
 namespace {
 
 alignas(16) int out[1024];
@@ -190,7 +186,7 @@ TEST(AsyncCopy, NeedsItsWaitAndThenABarrier) {
 
 __global__ void poke(int which, int index) {
   __shared__ int first[1024];
-  __shared__ int second[1024];
+  __shared__ alignas(16) int second[1024];
   int* const arrays[] = {first, second, dynamic_shared_memory<int>(), out, nullptr};
   if (threadIdx.x == 3) arrays[which][index] = 1;  // write
 }
@@ -263,7 +259,7 @@ __global__ void split_matrix_load(unsigned split, bool returns) {
   __shared__ uint128_t rows[1];
   if (threadIdx.x == 0) rows[0] = {};
   std::uint32_t values[1];
-  if (threadIdx.x < split) {
+  if (threadIdx.x < split) {                // NOLINT(bugprone-branch-clone): the planted bug
     SM75_U32x1_LDSM_N::copy(rows, values);  // one
   } else if (!returns) {
     SM75_U32x1_LDSM_N::copy(rows, values);  // another
@@ -291,14 +287,5 @@ TEST(Spin, OnALaterBlockIsAReport) {
 __global__ void refuse(int extent) { out[0] = size(make_layout(extent)); }
 
 TEST(Checks, LetAKernelsOwnExceptionThrough) { EXPECT_REFUSED(findings(refuse, 1, -1), "the extent -1 is negative"); }
-
-__global__ void store_one(int* to) { *to = 1; }
-
-TEST(Checks, RefuseCodeThatTheyCannotSee) {
-  Checks const checks;
-  EXPECT_ERROR(std::logic_error, launch(plain_kernel, 1, 1, out), "compiled without the flags");
-  EXPECT_ERROR(std::logic_error, launch_from_plain_code(store_one, out), "compiled without the flags");
-  EXPECT_ERROR(std::logic_error, Checks{}, "has one already");
-}
 
 }  // namespace

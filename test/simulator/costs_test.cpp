@@ -1,4 +1,4 @@
-// Sites, their costs, and the trace.
+// What the checks see: sites, their costs, and the trace.
 #include <gmock/gmock.h>
 
 #include <fstream>
@@ -6,13 +6,18 @@
 #include <sstream>
 
 #include "simulator/checks.hpp"
-// After the simulator's keywords.
+#include "support/text.hpp"
+// After the simulator's `launch`.
 #include "profiled.hpp"
 
 using namespace tilework;
 using simulator::Checks;
 using simulator::Site;
 using testing::ElementsAre;
+
+/// In uninstrumented.cpp.
+void launch_from_plain_code(void (*kernel)(int*), int* out);
+__global__ void plain_kernel(int* out);
 
 namespace {
 
@@ -126,6 +131,30 @@ TEST(Trace, HasEachThreadsAddressesInOrder) {
   EXPECT_THAT(thread_33, ElementsAre("load in[33]", "store tile[34]", "load in[545]", "store tile[562]",
                                      "load tile[34]", "store out[33]", "load tile[50]", "store out[545]"));
   EXPECT_THAT(lanes_in_request, testing::AllOf(testing::SizeIs(4 * 32), testing::Each(testing::Pair(testing::_, 32))));
+}
+
+int word[1];
+
+__global__ void read_one(int const* from) { word[0] = *from; }
+
+TEST(Sites, ConstantsAreNoMemoryUnlessTheyAreNamed) {
+  static constexpr int table[] = {1, 2};
+  Checks checks;
+  checks.add_buffer("word", word);
+  launch(read_one, 1, 1, table);
+  EXPECT_EQ(checks.total().requests, 1);
+  checks.add_buffer("table", table);
+  launch(read_one, 1, 1, table);
+  EXPECT_EQ(checks.total().requests, 3);
+}
+
+__global__ void store_one(int* to) { *to = 1; }
+
+TEST(Checks, RefuseCodeThatTheyCannotSee) {
+  Checks const checks;
+  EXPECT_ERROR(std::logic_error, launch(plain_kernel, 1, 1, word), "compiled without the flags");
+  EXPECT_ERROR(std::logic_error, launch_from_plain_code(store_one, word), "compiled without the flags");
+  EXPECT_ERROR(std::logic_error, Checks{}, "has one already");
 }
 
 }  // namespace

@@ -27,7 +27,7 @@ enum class Instruction { load, store, atomic, matrix, transposed_matrix, async, 
 template <Instruction Kind, int Bytes>
 __global__ void one_request(Pattern const pattern, int const* in, int* out) {
   using Word = uint_byte_t<Bytes>;
-  __shared__ alignas(128) int memory[1024];
+  __shared__ __align__(128) int memory[1024];
   int const lane = int(threadIdx.x);
   for (int i = lane; i < 1024; i += warp_size) memory[i] = i;
   __syncwarp();

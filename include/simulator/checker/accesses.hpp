@@ -54,6 +54,14 @@ class Accesses {
     return {memory_.map.among_shared(address) ? Space::shared : Space::global, nullptr};
   }
 
+  /// The program's constants, unless a buffer is among them. Most loads that are not from the stack are the algebra's
+  /// plans, so this is worth testing first.
+  Region constants() const {
+    Region const* const found = memory_.map.find(std::uintptr_t(name_of(Access::load)));
+    auto const is_among_them = [found](Region const& buffer) { return found->holds(buffer.begin); };
+    return found == nullptr || std::ranges::any_of(inspection_.buffers, is_among_them) ? Region{} : *found;
+  }
+
   /// `stack` is that of `thread`.
   void check(int thread, CallStack const& stack, Word const& word) {
     int const site = site_of(stack, word);

@@ -41,6 +41,7 @@ class Checker {
     threads_.resize(std::size_t(grid.threads.x) * grid.threads.y * grid.threads.z);
     accesses_.begin_launch(grid.shared_bytes, {Region{std::uintptr_t(&block), sizeof(block), {}},
                                                Region{std::uintptr_t(grid.arguments), grid.argument_bytes, {}}});
+    constants_ = accesses_.constants();
     ++inspection_.launches;
     saw_instrumented_code_ = false;
     try {
@@ -55,20 +56,9 @@ class Checker {
   }
 
   /// An access by instrumented code, of `bytes` in words of `width`.
-  __attribute__((noinline)) void hook(Access access, void const* pointer, std::size_t bytes, int width,
-                                      bool is_volatile) {
+  void hook(Access access, void const* pointer, std::size_t bytes, int width, bool is_volatile) {
     saw_instrumented_code_ = true;
-    auto const address = std::uintptr_t(pointer);
-    Target const target = accesses_.target_of(address, width);
-    if (target.space == Space::registers) return;
-    if (is_volatile) access == Access::load ? block_->poll(pointer) : block_->count_progress();
-    block_->outside_kernel([&] {
-      // A volatile store counts as the setting of a flag only after a fence; otherwise it is data.
-      bool const strong = is_volatile && (access == Access::load || accesses_.has_fenced(thread_));
-      for (std::size_t done = 0; done < bytes; done += width) {
-        accesses_.check(thread_, CallStack(*fiber_), {target, access, address + done, width, strong});
-      }
-    });
+    if (!constants_.holds(std::uintptr_t(pointer))) look_at(access, pointer, bytes, width, is_volatile);
   }
 
   void enter_kernel(int thread, Fiber const& fiber) {
@@ -147,6 +137,21 @@ class Checker {
   Unwatched stack() const { return {std::uintptr_t(fiber_->bottom()), Fiber::stack_bytes}; }
   Party party(int thread) const { return {thread, threads_[thread].place}; }
 
+  __attribute__((noinline)) void look_at(Access access, void const* pointer, std::size_t bytes, int width,
+                                         bool is_volatile) {
+    auto const address = std::uintptr_t(pointer);
+    Target const target = accesses_.target_of(address, width);
+    if (target.space == Space::registers) return;
+    if (is_volatile) access == Access::load ? block_->poll(pointer) : block_->count_progress();
+    block_->outside_kernel([&] {
+      // A volatile store counts as the setting of a flag only after a fence; otherwise it is data.
+      bool const strong = is_volatile && (access == Access::load || accesses_.has_fenced(thread_));
+      for (std::size_t done = 0; done < bytes; done += width) {
+        accesses_.check(thread_, CallStack(*fiber_), {target, access, address + done, width, strong});
+      }
+    });
+  }
+
   void report_missed(char const* instruction, int gone) {
     if (inspection_.options.allow_early_return) return;
     Party const one = party(meeting_[0]);
@@ -173,6 +178,7 @@ class Checker {
   Requests requests_;
   Accesses accesses_;
   Block<Checker>* block_ = nullptr;
+  Region constants_;
   std::vector<Thread> threads_;
   std::vector<int> meeting_;
   std::unordered_map<std::uint64_t, Place const*> places_;

@@ -11,6 +11,8 @@
 
 namespace tilework::simulator::detail {
 
+using tilework::detail::shared_slot_bytes;
+
 /// The constants and thread-local variables of the program and its libraries, as this host thread sees them.
 class MemoryMap {
  public:
