@@ -23,21 +23,11 @@ target_compile_options(test-laws PRIVATE -O1)
 target_link_libraries(test-laws PRIVATE test-support)
 gtest_discover_tests(test-laws)
 
-# The same kernels and tests, once in the simulator and once on a GPU.
-set(kernel_tests algorithms/sm80_gemm_test.cpp)
-add_executable(test-simulated ${kernel_tests})
-target_compile_options(test-simulated PRIVATE -O1)
-target_link_libraries(test-simulated PRIVATE test-support tilework::simulator)
-gtest_discover_tests(test-simulated TEST_PREFIX simulated.)
-
 add_executable(test-gpu layout/checked_test.cu)
-foreach(source IN LISTS kernel_tests)
-  file(CONFIGURE OUTPUT ${source}.cu CONTENT "#include \"${source}\"\n")
-  target_sources(test-gpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${source}.cu)
-endforeach()
 target_link_libraries(test-gpu PRIVATE test-support)
 gtest_discover_tests(test-gpu TEST_PREFIX gpu.)
 
+add_subdirectory(algorithms/gemm)
 add_subdirectory(atom)
 add_subdirectory(programs)
 add_subdirectory(simulator)

@@ -9,11 +9,17 @@ target_link_libraries(tilework-cli PRIVATE tilework::tilework CLI11::CLI11)
 add_executable(tilework-demo demo/main.cpp demo/gpu.cu)
 target_link_libraries(tilework-demo PRIVATE tilework::simulator)
 
+add_library(tilework-kernels OBJECT
+  kernels/sm80_f16_tn.cu kernels/sm80_f16_nt.cu kernels/sm80_f16_nn.cu kernels/sm80_f16_tt.cu kernels/sm80_types.cu
+  kernels/sm80_bf16.cu kernels/sm70_sm75.cu kernels/simt.cu kernels/variants.cu)
+target_link_libraries(tilework-kernels PUBLIC tilework::tilework)
+
 add_executable(tilework-bench bench/main.cpp bench/measure.cu bench/cublas_peer.cu)
-target_link_libraries(tilework-bench PRIVATE tilework::tilework CLI11::CLI11 nlohmann_json::nlohmann_json CUDA::cublasLt)
+target_link_libraries(tilework-bench PRIVATE tilework-kernels CLI11::CLI11 nlohmann_json::nlohmann_json CUDA::cublasLt)
 if(NvidiaCutlass_FOUND)
-  target_sources(tilework-bench PRIVATE bench/cutlass_peer.cu)
-  set_source_files_properties(bench/cutlass_peer.cu PROPERTIES COMPILE_OPTIONS --expt-relaxed-constexpr)
+  set(peers bench/cutlass/f16_tn.cu bench/cutlass/f16_others.cu bench/cutlass/families.cu)
+  target_sources(tilework-bench PRIVATE ${peers})
+  set_source_files_properties(${peers} PROPERTIES COMPILE_OPTIONS --expt-relaxed-constexpr)
   target_compile_definitions(tilework-bench PRIVATE TILEWORK_WITH_CUTLASS)
   target_link_libraries(tilework-bench PRIVATE nvidia::cutlass::cutlass)
 endif()

@@ -71,11 +71,16 @@ TILEWORK_HOST_DEVICE void for_each_instruction(Counts const& counts, Body const&
   using Values = ValuesInAtom<Mma>;
   auto const rows = get<0>(counts);
   auto const columns = get<1>(counts);
+  // To and fro along the longer mode, so that each instruction shares an operand with the last.
+  constexpr bool by_rows = std::is_same_v<decltype(rows < columns), true_type>;
+  auto const lines = get < by_rows ? 0 : 1 > (counts);
+  auto const length = get < by_rows ? 1 : 0 > (counts);
   repeat(get<2>(counts), [&](int k) {
-    repeat(columns, [&](int n) {
-      repeat(rows, [&](int step) {
-        // To and fro, so that each instruction shares an operand with the last.
-        int const m = n % 2 == 0 ? step : rows - 1 - step;
+    repeat(lines, [&](int line) {
+      repeat(length, [&](int step) {
+        int const along = line % 2 == 0 ? step : length - 1 - step;
+        int const m = by_rows ? line : along;
+        int const n = by_rows ? along : line;
         body(k, get<0>(Values{}) * (m + rows * k), get<1>(Values{}) * (n + columns * k),
              get<2>(Values{}) * (m + rows * n));
       });

@@ -37,9 +37,7 @@ template <class Wanted, class L, class Op, class... Others>
 TILEWORK_HOST_DEVICE constexpr auto first_that_fits() {
   using Copy =
       TiledCopy<Copy_Atom<Op, typename Wanted::ValType>, typename Wanted::TiledLayout_TV, typename Wanted::Tiler_MN>;
-  if constexpr (sizeof...(Others) == 0) {
-    return Copy{};
-  } else if constexpr (Result<Call<op::copy_fits, L, CopySide<Copy, Space::shared>>>::value != 0) {
+  if constexpr (sizeof...(Others) == 0 || Result<Call<op::copy_fits, L, CopySide<Copy, Space::shared>>>::value != 0) {
     return Copy{};
   } else {
     return first_that_fits<Wanted, L, Others...>();
@@ -88,7 +86,7 @@ TILEWORK_HOST_DEVICE constexpr auto shared_layout(Wanted const& wanted, Writer c
   constexpr int contiguous = next < decltype(size<0>(typename Writer::Tiler_MN{}))::value ? 0 : 1;
   auto const plain = plain_operand<Mma, typename Wanted::ValType, contiguous, decltype(size<0>(tile))::value,
                                    decltype(size<1>(tile))::value>();
-  constexpr Prefer first = size_v<typename Mma::ThrID> == 1 ? Prefer::padding : Prefer::swizzle;
+  constexpr Prefer first = size_v<typename Mma::ThrID> < warp_size ? Prefer::padding : Prefer::swizzle;
   return conflict_free<first>(plain, writer, widest_reader<Mma::Operation::architecture>(wanted, plain));
 }
 

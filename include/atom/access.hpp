@@ -18,6 +18,7 @@ constexpr Node copy_access(Workspace& w, Node const& layout, Node const& copy) {
   if (copy[5].extent.is(1)) {
     values = sort_by_stride(w, leaves(w, values)).leaves.layout();
     vector = vector_width(w, with_domain(w, layout, pair(w, values, tile[0])), copy[4]);
+    while (divides(vector.extent, size(values)).is(0)) vector.extent = vector.extent / 2;  // or it spans threads
   }
   return branch(w, Kind::tuple, with_domain(w, layout, pair(w, tile[0], values)), vector);
 }

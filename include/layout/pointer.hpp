@@ -82,6 +82,25 @@ TILEWORK_HOST_DEVICE constexpr auto raw_pointer_cast(space_ptr<S, Iterator> poin
   return raw_pointer_cast(pointer.get());
 }
 
+/// A pointer and a number of bytes that are added last, after an element's offset. Where a loop changes only the bytes,
+/// as when it goes through the stages of a pipeline, each thread's addresses are then computed once.
+template <class T>
+struct shifted_ptr {
+  using element_type = T;
+  T* pointer;
+  int bytes;
+
+  TILEWORK_HOST_DEVICE T* get() const {
+    return reinterpret_cast<T*>(reinterpret_cast<detail::ConstLike<T, char>*>(pointer) + bytes);
+  }
+  TILEWORK_HOST_DEVICE T& operator*() const { return *get(); }
+  template <Integral Offset>
+  TILEWORK_HOST_DEVICE constexpr shifted_ptr operator+(Offset offset) const {
+    return {pointer + offset, bytes};
+  }
+  TILEWORK_HOST_DEVICE friend T* raw_pointer_cast(shifted_ptr shifted) { return shifted.get(); }
+};
+
 /// The same address and memory space, read as `T`.
 template <class T, class From>
 TILEWORK_HOST_DEVICE constexpr auto recast_ptr(From* pointer) {

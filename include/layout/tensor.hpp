@@ -133,11 +133,18 @@ struct Tensor : private detail::Parts<L> {
   Engine engine_;
 };
 
+// g++ returns a small tensor in registers, and may take that for a use of its elements.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#if !defined(__clang__)
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
 /// A tensor that owns uninitialised elements of type `T`. The layout must be static.
 template <class T, LayoutLike L>
 TILEWORK_HOST_DEVICE constexpr auto make_tensor(L const& layout) {
   return Tensor<ArrayEngine<T, decltype(detail::perform<detail::op::owned_elements>(layout))::value>, L>();
 }
+#pragma GCC diagnostic pop
 
 /// An owning tensor of the layout that `make_layout(shape, more...)` gives.
 template <class T, IntTuple S, class... More>

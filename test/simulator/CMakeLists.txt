@@ -3,7 +3,7 @@ target_compile_options(test-uninstrumented PRIVATE -O0)
 target_link_libraries(test-uninstrumented PRIVATE tilework::simulator)
 
 add_executable(test-checks
-  builtins_test.cpp checks_test.cpp costs_test.cpp gemm_test.cpp $<TARGET_OBJECTS:test-uninstrumented>)
+  builtins_test.cpp checks_test.cpp costs_test.cpp $<TARGET_OBJECTS:test-uninstrumented>)
 target_compile_options(test-checks PRIVATE -O1)
 target_link_libraries(test-checks PRIVATE test-support tilework::simulator_checks)
 gtest_discover_tests(test-checks TEST_PREFIX checks.)

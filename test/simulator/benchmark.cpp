@@ -3,8 +3,9 @@
 #include <iostream>
 #include <optional>
 
-#include "algorithms/gemm/sm80.hpp"
 #include "simulator/checks.hpp"
+// After the simulator's keywords.
+#include "algorithms/gemm/launch.hpp"
 
 using namespace tilework;
 
@@ -19,7 +20,9 @@ int main() try {
     checks->add_buffer("ones", ones);
     checks->add_buffer("product", product);
 #endif
-    sm80_gemm({n, n, n, ones.data(), n, ones.data(), n, product.data(), n});
+    GemmArguments<half_t> const p{
+        n, n, n, {ones.data(), Order::t, n}, {ones.data(), Order::n, n}, {product.data(), Order::t, n}};
+    launch_gemm<Sm80Policy<half_t, Order::t, Order::n>>(p, {.splits = 1});
     std::chrono::duration<double> const time = std::chrono::steady_clock::now() - start;
 
     bool const right = std::all_of(product.begin(), product.end(), [n](half_t x) { return float(x) == float(n); });

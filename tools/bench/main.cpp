@@ -1,72 +1,134 @@
-// tilework-bench: times the GEMM beside CUTLASS and cuBLAS. docs/performance.md has the method.
+// tilework-bench: lists the GEMM kernels, and times them alone or beside CUTLASS and cuBLAS. docs/performance.md has
+// the method.
 #include <CLI/CLI.hpp>
-#include <fstream>
 #include <iostream>
-#include <nlohmann/json.hpp>
 #include <regex>
 
-#include "measure.hpp"
+#include "report.hpp"
+#include "suites.hpp"
 
 namespace {
 
-std::vector<std::string> dense_shapes() {
-  return {"1024x1024x1024", "2048x2048x2048", "4096x4096x4096", "8192x8192x8192", "14336x4096x4096", "4096x4096x14336",
-          "8192x128x8192",  "8192x16x8192",   "256x256x65536",  "4096x4096x256",  "5000x3000x2008"};
-}
+using namespace tools;
 
-tools::ProblemSize parse_shape(std::string const& text) {
+struct Choices {
+  std::vector<std::string> suites;
+  std::vector<std::string> shapes;
+  std::string filter;
+  std::vector<int> splits = {0};
+  bool list = false;
+  bool serial = false;
+  int rounds = 15;
+  std::string json;
+};
+
+Case with_shape(Case what, std::string const& text) {
   std::smatch parts;
   if (!std::regex_match(text, parts, std::regex("([1-9][0-9]{0,8})x([1-9][0-9]{0,8})x([1-9][0-9]{0,8})"))) {
     throw std::invalid_argument("the shape `" + text + "` is not MxNxK with positive sizes, such as 4096x4096x4096");
   }
-  return {std::stoi(parts[1]), std::stoi(parts[2]), std::stoi(parts[3])};
+  what.m = std::stoi(parts[1]);
+  what.n = std::stoi(parts[2]);
+  what.k = std::stoi(parts[3]);
+  return what;
+}
+
+/// The kernels whose names match, by the problem that they are for: type, layout and order of C.
+std::map<std::string, std::vector<Variant>> matching_kernels(Choices const& choices) {
+  std::regex pattern;
+  try {
+    pattern = choices.filter;
+  } catch (std::regex_error const& error) {
+    throw std::invalid_argument("the filter `" + choices.filter + "` is no regular expression: " + error.what());
+  }
+  std::map<std::string, std::vector<Variant>> groups;
+  for (Family const& family : families()) {
+    for (tilework::GemmKernel const& kernel : family.kernels) {
+      if (!std::regex_search(kernel.name(), pattern)) continue;
+      for (int const splits : choices.splits)
+        groups[name_of(family.input) + char(kernel.order_a) + char(kernel.order_b) + char(kernel.order_c)].push_back(
+            {&family, &kernel, splits});
+    }
+  }
+  if (groups.empty())
+    throw std::invalid_argument("no kernel's name matches `" + choices.filter + "`; --list shows them all");
+  return groups;
+}
+
+void list_kernels(Choices choices) {
+  choices.splits = {0};
+  for (auto const& [problem, variants] : matching_kernels(choices)) {
+    for (Variant const& variant : variants) {
+      tilework::GemmKernel const& kernel = *variant.kernel;
+      std::printf("%-40s warp tile %dx%d, %d bytes of shared memory, C is %c\n", kernel.name().c_str(), kernel.warp_m,
+                  kernel.warp_n, kernel.shared_bytes, char(kernel.order_c));
+    }
+  }
+}
+
+void time_kernels(Choices const& choices, Report& report) {
+  auto const groups = matching_kernels(choices);
+  for (std::string const& shape : choices.shapes) {
+    int done = 0;
+    for (auto const& [problem, variants] : groups) {
+      std::fprintf(stderr, "[%d/%zu] %s: %zu kernels\n", ++done, groups.size(), shape.c_str(), variants.size());
+      tilework::GemmKernel const& first = *variants.front().kernel;
+      Case const what = with_shape({"", 0, 0, 0, {char(first.order_a), char(first.order_b)}, first.order_c}, shape);
+      auto const reduction = choices.serial ? tilework::Reduction::serial : tilework::Reduction::parallel;
+      for (Row const& row : time_variants(what, variants, reduction, choices.rounds)) report.add("kernels", what, row);
+    }
+  }
+}
+
+/// Given shapes replace a suite's own, for each of its families and layouts.
+void run_suite(std::string const& suite, Choices const& choices, Report& report) {
+  std::vector<Case> cases = suites().at(suite);
+  if (!choices.shapes.empty()) {
+    std::vector<Case> kinds = std::exchange(cases, {});
+    kinds.erase(std::unique(kinds.begin(), kinds.end(),
+                            [](Case const& a, Case const& b) { return a.family == b.family && a.layout == b.layout; }),
+                kinds.end());
+    for (Case const& kind : kinds) {
+      for (std::string const& shape : choices.shapes) cases.push_back(with_shape(kind, shape));
+    }
+  }
+  for (Case const& what : cases) {
+    for (Row const& row : compare_with_peers(what, choices.rounds)) report.add(suite, what, row);
+  }
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  CLI::App app("Times Tilework's GEMM beside CUTLASS and cuBLAS.", "tilework-bench");
-  std::string suite = "sm80";
-  std::vector<std::string> shapes = dense_shapes();
-  std::string json_path;
-  int rounds = 15;
-  app.add_option("--suite", suite, "The kernels to time.")->check(CLI::IsMember({"sm80"}))->capture_default_str();
-  app.add_option("--shape", shapes, "MxNxK, in place of the suite's shapes. May be repeated.");
-  app.add_option("--rounds", rounds, "Rounds of 10 launches; the median counts.")
+  CLI::App app("Times Tilework's GEMMs. With a suite, beside CUTLASS and cuBLAS; with only a shape, each kernel alone.",
+               "tilework-bench");
+  Choices choices;
+  auto* const suite = app.add_option("--suite", choices.suites, "The cases to compare. May be repeated.")
+                          ->check(CLI::IsMember(suites()));
+  app.add_option("--shape", choices.shapes, "MxNxK. May be repeated. With a suite, in place of its shapes.");
+  app.add_flag("--list", choices.list, "List the kernels, which needs no GPU.")->excludes(suite);
+  app.add_option("--filter", choices.filter, "Only the kernels whose names this regular expression matches.")
+      ->excludes(suite);
+  app.add_option("--splits", choices.splits, "Parts of K; 0 is the library's choice. May be repeated.")
+      ->check(CLI::Range(0, 65535))
+      ->excludes(suite);
+  app.add_flag("--serial", choices.serial, "Add the parts of K in turn, not in a second kernel.")->excludes(suite);
+  app.add_option("--rounds", choices.rounds, "Rounds of 10 launches; the median counts.")
       ->check(CLI::Range(7, 10000))
       ->capture_default_str();
-  app.add_option("--json", json_path, "Also write the rows to this file.");
+  app.add_option("--json", choices.json, "Also write the rows to this file.");
   CLI11_PARSE(app, argc, argv);
 
-  for (std::string const& shape : shapes) parse_shape(shape);
-  std::string const device = tools::device_name();
-  std::printf("%s, f16 tn, TFLOP/s\n%-18s %7s %7s %6s %8s  %s\n", device.c_str(), "shape", "ours", "peer", "ratio",
-              "error", "peer's kernel");
-
-  auto rows = nlohmann::ordered_json::array();
-  bool all_verified = true;
-  for (std::string const& shape : shapes) {
-    for (tools::Comparison const& c : tools::measure(parse_shape(shape), rounds)) {
-      std::printf("%-18s %7.1f %7.1f %6.3f %8.1e  %s%s\n", shape.c_str(), c.rate, c.peer_rate, c.rate / c.peer_rate,
-                  c.relative_error, c.peer.c_str(), c.verified ? "" : "  OUR PRODUCT IS WRONG");
-      std::fflush(stdout);
-      all_verified = all_verified && c.verified;
-      rows.push_back({{"suite", suite},
-                      {"shape", shape},
-                      {"layout", "tn"},
-                      {"type", "f16"},
-                      {"kernel", c.kernel},
-                      {"rate", c.rate},
-                      {"peer", c.peer},
-                      {"peer_rate", c.peer_rate},
-                      {"ratio", c.rate / c.peer_rate},
-                      {"verified", c.verified},
-                      {"device", device}});
-    }
-  }
-  if (!json_path.empty() && !(std::ofstream(json_path) << rows.dump(2) << std::endl))
-    throw std::runtime_error("could not write " + json_path);
-  return all_verified ? 0 : 1;
+  if (choices.list) return list_kernels(choices), 0;
+  for (std::string const& shape : choices.shapes) with_shape({}, shape);
+  matching_kernels(choices);
+  if (choices.suites.empty() && choices.shapes.empty()) choices.shapes = {"4096x4096x4096"};
+  Report report(device_name());
+  if (choices.suites.empty()) time_kernels(choices, report);
+  for (std::string const& name : choices.suites) run_suite(name, choices, report);
+  report.print_means();
+  if (!choices.json.empty()) report.write(choices.json);
+  return report.all_verified() ? 0 : 1;
 } catch (std::exception const& error) {
   std::cerr << "error: " << error.what() << '\n';
   return 1;

@@ -1,13 +1,38 @@
 #include "../support/problem.hpp"
-#include "algorithms/gemm/sm80.hpp"
 #include "measure.hpp"
 #include "peers.hpp"
 
 namespace tools {
 namespace {
 
+Product shape_of(Case const& what, Family const& family) {
+  return {family.input,
+          family.output,
+          what.m,
+          what.n,
+          what.k,
+          {nullptr, Order(what.layout[0])},
+          {nullptr, Order(what.layout[1])},
+          {nullptr, what.order_c}};
+}
+
+/// A call of ours with its workspace, checked.
+struct Ours {
+  Gemm gemm;
+  Row row;
+
+  Ours(Family const& family, Problem const& problem, tilework::GemmOptions options) {
+    tilework::GemmPlan const plan = family.plan(problem.arguments(), options);
+    auto const workspace = std::make_shared<DeviceArray<char>>(plan.workspace_bytes);
+    options.workspace = {workspace->get(), workspace->size()};
+    gemm = [&family, options, workspace](Product const& p) { family.launch(p, options); };
+    Accuracy const accuracy = problem.check(gemm, plan.kernel.sum_bytes);
+    row = {plan.name, family.input, 0, accuracy.verified(), accuracy.relative_error()};
+  }
+};
+
 /// The fastest candidate among those that give the right product.
-Candidate best_of(std::vector<Candidate> candidates, Problem& problem, int rounds) {
+Candidate best_of(Candidates candidates, Problem& problem, int rounds) {
   std::erase_if(candidates, [&](Candidate const& candidate) { return !problem.check(candidate.gemm).verified(); });
   if (candidates.empty()) throw std::runtime_error("a peer library has no kernel that gives the right product");
   std::vector<Gemm> gemms;
@@ -17,10 +42,17 @@ Candidate best_of(std::vector<Candidate> candidates, Problem& problem, int round
   return candidates[std::max_element(rates.begin(), rates.end()) - rates.begin()];
 }
 
-std::string kernel_name() {
-  using P = tilework::Sm80Policy;
-  return "sm80_f16_" + std::to_string(P::block_m) + "x" + std::to_string(P::block_n) + "x" +
-         std::to_string(P::block_k) + "_" + std::to_string(P::stages) + "_tn_align8";
+std::vector<Candidates> peers_of(Case const& what, Product const& p) {
+  std::vector<Candidates> peers;
+#if defined(TILEWORK_WITH_CUTLASS)
+  if (what.cutlass) {
+    peers.push_back(what.family != "sm80_f16" ? cutlass_family_candidates(what.family, p)
+                    : what.layout == "tn"     ? cutlass_f16_tn_candidates(p)
+                                              : cutlass_f16_other_candidates(p));
+  }
+#endif
+  if (what.cublas || peers.empty()) peers.push_back(cublas_candidates(p));
+  return peers;
 }
 
 }  // namespace
@@ -31,26 +63,45 @@ std::string device_name() {
   return device_properties().name;
 }
 
-std::vector<Comparison> measure(ProblemSize shape, int rounds) {
-  auto const [m, n, k] = shape;
-  Problem problem(m, n, k);
-  Gemm const ours = [](GemmArguments const& p) { tilework::sm80_gemm(p); };
-  Accuracy const accuracy = problem.check(ours);
-
-  std::vector<Candidate> peers;
-#if defined(TILEWORK_WITH_CUTLASS)
-  peers.push_back(best_of(cutlass_candidates(m, n, k), problem, rounds));
-#endif
-  peers.push_back(best_of(cublas_candidates(m, n, k), problem, rounds));
+std::vector<Row> compare_with_peers(Case const& what, int rounds) {
+  std::vector<Family const*> lists;
+  for (Family const& family : families()) {
+    if (family.name == what.family && family.use == Use::in_suites) lists.push_back(&family);
+  }
+  Problem problem(shape_of(what, *lists.at(0)));
+  // A family is compiled as several lists. The plan with the least estimate is the one that a single list would give.
+  auto const estimate = [&](Family const* family) { return family->plan(problem.arguments(), {}).cycles; };
+  Ours const ours(
+      **std::min_element(lists.begin(), lists.end(), [&](auto a, auto b) { return estimate(a) < estimate(b); }),
+      problem, {});
 
   // Each peer alternates with ours alone: a third kernel's power draw would move the clock under both.
-  std::vector<Comparison> comparisons;
-  for (Candidate const& peer : peers) {
-    std::vector<double> const rates = problem.rates({ours, peer.gemm}, rounds);
-    comparisons.push_back(
-        {kernel_name(), rates[0], accuracy.verified(), accuracy.relative_error(), peer.name, rates[1]});
+  std::vector<Row> rows;
+  for (Candidates const& candidates : peers_of(what, problem.arguments())) {
+    Candidate const peer = best_of(candidates, problem, 7);
+    std::vector<double> const rates = problem.rates({ours.gemm, peer.gemm}, rounds);
+    rows.push_back(ours.row);
+    rows.back().rate = rates[0];
+    rows.back().peer = peer.name;
+    rows.back().peer_rate = rates[1];
   }
-  return comparisons;
+  return rows;
+}
+
+std::vector<Row> time_variants(Case const& what, std::vector<Variant> const& variants, tilework::Reduction reduction,
+                               int rounds) {
+  Problem problem(shape_of(what, *variants.at(0).family));
+  std::vector<Gemm> gemms;
+  std::vector<Row> rows;
+  for (Variant const& variant : variants) {
+    Ours const ours(*variant.family, problem,
+                    {.splits = variant.splits, .reduction = reduction, .kernel = variant.kernel->name()});
+    gemms.push_back(ours.gemm);
+    rows.push_back(ours.row);
+  }
+  std::vector<double> const rates = problem.rates(gemms, rounds);
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i].rate = rates[i];
+  return rows;
 }
 
 }  // namespace tools

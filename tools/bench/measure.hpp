@@ -1,29 +1,48 @@
-// One shape's figures.
+// The figures of one case.
 #pragma once
 
-#include <string>
-#include <vector>
+#include "../kernels/family.hpp"
 
 namespace tools {
 
-struct ProblemSize {
+/// What to multiply, and with whom to compare.
+struct Case {
+  std::string family;
   int m, n, k;
+  std::string layout = "tn";
+  Order order_c = Order::t;
+  bool cutlass = true;
+  bool cublas = true;
+
+  std::string shape() const { return std::to_string(m) + "x" + std::to_string(n) + "x" + std::to_string(k); }
 };
 
-/// Our kernel beside one library's best. Rates are in TFLOP/s.
-struct Comparison {
+/// One of our kernels, alone or beside one library's best. Rates are in tera-operations a second.
+struct Row {
   std::string kernel;
+  Type type;
   double rate = 0;
   bool verified = false;
   double relative_error = 0;
-  std::string peer;
+  std::string peer = {};
   double peer_rate = 0;
 };
 
 /// Throws if there is no GPU to measure.
 std::string device_name();
 
-/// One comparison for each peer library that was built in.
-std::vector<Comparison> measure(ProblemSize shape, int rounds);
+/// The kernel that the library picks, beside each peer library of the case that was built in.
+std::vector<Row> compare_with_peers(Case const& what, int rounds);
+
+/// One of our kernels with a given split of K, or 0 for the library's choice.
+struct Variant {
+  Family const* family;
+  tilework::GemmKernel const* kernel;
+  int splits;
+};
+
+/// Times variants for one type and layout in alternating rounds.
+std::vector<Row> time_variants(Case const& what, std::vector<Variant> const& variants, tilework::Reduction reduction,
+                               int rounds);
 
 }  // namespace tools

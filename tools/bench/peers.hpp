@@ -1,23 +1,31 @@
-// The other libraries' kernels for one shape.
+// The other libraries' kernels for one problem.
 #pragma once
 
 #include <functional>
 #include <string>
 #include <vector>
 
-#include "algorithms/gemm/arguments.hpp"
+#include "../support/product.hpp"
 
 namespace tools {
 
 struct Candidate {
   std::string name;
-  std::function<void(tilework::GemmArguments const&)> gemm;
+  std::function<void(Product const&)> gemm;
 };
 
-/// cuBLASLt's first eight heuristics.
-std::vector<Candidate> cublas_candidates(int m, int n, int k);
+using Candidates = std::vector<Candidate>;
 
-/// CUTLASS's SM80 tilings, with split-K where the tiles alone do not fill the card.
-std::vector<Candidate> cutlass_candidates(int m, int n, int k);
+/// cuBLASLt's first eight heuristics.
+Candidates cublas_candidates(Product const& p);
+
+// CUTLASS's tilings, for a row-major C.
+
+/// SM80 f16 `tn`, with split-K where the tiles alone do not fill the card.
+Candidates cutlass_f16_tn_candidates(Product const& p);
+/// SM80 f16 in the other three layouts.
+Candidates cutlass_f16_other_candidates(Product const& p);
+/// `tn` on the instruction of any other family, by the family's name.
+Candidates cutlass_family_candidates(std::string const& family, Product const& p);
 
 }  // namespace tools

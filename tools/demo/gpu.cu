@@ -1,11 +1,15 @@
 #include "../support/problem.hpp"
-#include "algorithms/gemm/sm80.hpp"
+#include "algorithms/gemm/launch.hpp"
 #include "gpu.hpp"
 
 std::optional<tools::GpuRun> tools::run_on_gpu(int size) {
+  using tilework::half_t;
   if (!has_gpu()) return {};
-  Problem problem(size, size, size);
-  Gemm const gemm = [](GemmArguments const& p) { tilework::sm80_gemm(p); };
+  Problem problem(
+      {Type::f16, Type::f16, size, size, size, {nullptr, Order::t}, {nullptr, Order::n}, {nullptr, Order::t}});
+  Gemm const gemm = [](Product const& p) {
+    tilework::launch_gemm<tilework::KernelsFor<half_t, Order::t, Order::n>>(p.typed<half_t, half_t>());
+  };
   Accuracy const accuracy = problem.check(gemm);
   return GpuRun{device_properties().name, accuracy, problem.rates({gemm}, 7)[0]};
 }

@@ -1,28 +1,31 @@
 // Shows the layouts of the SM80 GEMM, then runs it on a GPU, or in the simulator if there is none.
 #include <iostream>
 
-#include "algorithms/gemm/sm80.hpp"
-#include "gpu.hpp"
 #include "simulator/simulator.hpp"
+// After the simulator's keywords.
+#include "algorithms/gemm/launch.hpp"
+#include "gpu.hpp"
 
 using namespace tilework;
 
 namespace {
 
+using Policy = Sm80Policy<half_t, Order::t, Order::n>;
+
 void show_layouts() {
-  using T = Sm80Tiling<Sm80Policy>;
+  using T = GemmTiling<Policy>;
   std::cout << "The kernel's layouts\n"
-            << "  block tile (M,N,K)             " << T::Block{} << '\n'
+            << "  block tile (M,N)               " << T::TileC{} << '\n'
             << "  threads (lane, warp m, n, k)   " << T::Mma::ThrLayoutVMNK{} << '\n'
-            << "  shared A (m, k, stage)         " << T::SharedA{} << '\n'
-            << "  shared B (n, k, stage)         " << T::SharedB{} << '\n'
-            << "  cp.async (thread, value)       " << T::Load<false>::TiledLayout_TV{} << " over "
-            << T::Load<false>::Tiler_MN{} << '\n'
-            << "  ldmatrix A (thread, value)     " << T::ReadA{}.get_layoutS_TV() << " over " << T::ReadA::Tiler_MN{}
+            << "  shared A (m, k)                " << T::A::Shared{} << '\n'
+            << "  shared B (n, k)                " << T::B::Shared{} << '\n'
+            << "  cp.async (thread, value)       " << T::A::Load::TiledLayout_TV{} << " over " << T::A::Load::Tiler_MN{}
             << '\n'
-            << "  sums of a thread (value, m, n) " << partition_shape_C(T::Mma{}, select<0, 1>(T::Block{})) << "\n\n"
+            << "  ldmatrix A (thread, value)     " << T::A::Read{}.get_layoutS_TV() << " over "
+            << T::A::Read::Tiler_MN{} << '\n'
+            << "  sums of a thread (value, m, n) " << partition_shape_C(T::Mma{}, T::TileC{}) << "\n\n"
             << "Eight rows of shared A in 16-byte pieces. No column repeats a bank (its offset modulo 8):" << std::endl;
-  print_layout(upcast<T::vector>(T::Swizzled<Sm80Policy::block_k>{}));
+  print_layout(upcast<8>(composition(T::A::Shared{}, make_tile(_8{}, _))));
   print("\n");
 }
 
@@ -32,11 +35,13 @@ tools::Accuracy run_in_simulator(int size) {
   std::vector<half_t> b(count);
   std::vector<half_t> c(count, half_t(NAN));
   for (std::size_t i = 0; i < count; ++i) {
-    a[i] = tools::random_half(1, i);
-    b[i] = tools::random_half(2, i);
+    a[i] = float(tools::random_value(tools::Type::f16, 1, i));
+    b[i] = float(tools::random_value(tools::Type::f16, 2, i));
   }
-  GemmArguments const product{size, size, size, a.data(), size, b.data(), size, c.data(), size};
-  sm80_gemm(product);
+  tools::Product const product{
+      tools::Type::f16,           tools::Type::f16,          size, size, size, {a.data(), Order::t, size},
+      {b.data(), Order::n, size}, {c.data(), Order::t, size}};
+  launch_gemm<Policy>(product.typed<half_t, half_t>(), {.splits = 1});
   return tools::compare_on_host(product);
 }
 

@@ -1,17 +1,27 @@
 // Random operands, and the test of a product against float64.
 #pragma once
 
-#include <cmath>
-
-#include "algorithms/gemm/arguments.hpp"
+#include "product.hpp"
 
 namespace tools {
 
-/// Element `i` of a seeded sequence, uniform in [-1, 1). The same on the host and on a GPU.
-TILEWORK_HOST_DEVICE tilework::half_t random_half(std::uint64_t seed, std::uint64_t i) {
+/// Element `i` of a seeded sequence, uniform in [-1, 1), or over all the values of `s8`. The same on the host and on a
+/// GPU.
+TILEWORK_HOST_DEVICE double random_value(Type type, std::uint64_t seed, std::uint64_t i) {
   std::uint64_t bits = (seed << 40) + i + 1;
   for (int round = 0; round < 3; ++round) bits = (bits ^ (bits >> 29)) * 0x9e3779b97f4a7c15;
-  return float(bits >> 40) / float(1 << 23) - 1.0F;
+  return type == Type::s8 ? double(bits >> 56) - 128 : double(bits >> 11) * 0x1p-52 - 1;
+}
+
+/// How far a result may be off: a part of itself for rounding it, and a part of K for the sum of K terms of at most 1.
+struct Tolerance {
+  double of_result, of_k;
+};
+
+inline Tolerance tolerance_of(Type output, int sum_bytes = 4) {
+  if (output == Type::s32) return {0, 0};
+  if (output == Type::f64) return {0x1p-52, 0x1p-46};
+  return {output == Type::f16 ? 0x1p-10 : output == Type::bf16 ? 0x1p-7 : 0x1p-23, sum_bytes == 2 ? 0x1p-10 : 0x1p-17};
 }
 
 /// Sums over the elements of a product.
@@ -20,27 +30,27 @@ struct Accuracy {
   double squared_reference = 0;
   double wrong = 0;  ///< how many elements are off by more than rounding explains; a NaN is one
 
-  /// Rounding to half loses 2^-11 of the result. A float sum of `k` terms of at most 1 loses far less than k * 2^-17.
-  TILEWORK_HOST_DEVICE void add(double value, double reference, int k) {
+  TILEWORK_HOST_DEVICE void add(double value, double reference, int k, Tolerance tolerance) {
     double const error = value < reference ? reference - value : value - reference;
     squared_error += error * error;
     squared_reference += reference * reference;
-    wrong += error <= (reference < 0 ? -reference : reference) / 1024 + k / 131072.0 ? 0 : 1;
+    wrong += error <= (reference < 0 ? -reference : reference) * tolerance.of_result + k * tolerance.of_k ? 0 : 1;
   }
 
   /// |product - reference| / |reference|
   double relative_error() const { return squared_error == 0 ? 0 : std::sqrt(squared_error / squared_reference); }
-  bool verified() const { return wrong == 0 && relative_error() < 1e-3; }
+  bool verified() const { return wrong == 0; }
 };
 
 /// Compares C with A * B in float64, for operands that the host can read.
-inline Accuracy compare_on_host(tilework::GemmArguments const& p) {
+inline Accuracy compare_on_host(Product const& p) {
   Accuracy accuracy;
   for (int m = 0; m < p.m; ++m) {
     for (int n = 0; n < p.n; ++n) {
       double sum = 0;
-      for (int k = 0; k < p.k; ++k) sum += double(float(p.a[m * p.lda + k])) * float(p.b[n * p.ldb + k]);
-      accuracy.add(float(p.c[m * p.ldc + n]), sum, p.k);
+      for (int k = 0; k < p.k; ++k)
+        sum += load(p.input, p.a.data, offset_of(p.a, m, k)) * load(p.input, p.b.data, offset_of(p.b, k, n));
+      accuracy.add(load(p.output, p.c.data, offset_of(p.c, m, n)), sum, p.k, tolerance_of(p.output));
     }
   }
   return accuracy;

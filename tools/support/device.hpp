@@ -7,14 +7,11 @@
 #include <string>
 #include <vector>
 
-#include "algorithms/gemm/arguments.hpp"
 #include "algorithms/launch.hpp"
 
 namespace tools {
 
 using tilework::check_cuda;
-using tilework::GemmArguments;
-using tilework::half_t;
 
 /// Whether a GPU with the SM80 instructions is at hand.
 inline bool has_gpu() {

@@ -2,6 +2,7 @@
 // one lane gives, and each lane receives two values of each matrix.
 #pragma once
 
+#include "table.hpp"
 #include "traits.hpp"
 
 namespace tilework {
@@ -81,14 +82,6 @@ using SM75_U16x4_LDSM_T = SM75_LDSM<2, true>;
 using SM75_U16x8_LDSM_T = SM75_LDSM<4, true>;
 
 template <int Matrices, bool Transposed>
-struct Copy_Traits<SM75_LDSM<Matrices, Transposed>> {
-  using ThrID = Layout<_32, _1>;
-  using SrcLayout = Layout<Shape<Shape<Int<8 * Matrices>, Int<4 / Matrices>>, _128>, Stride<Stride<_128, _0>, _1>>;
-  using DstLayout = std::conditional_t<
-      Transposed,
-      Layout<Shape<Shape<_4, _8>, Shape<_16, _2, Int<Matrices>>>, Stride<Stride<_256, _16>, Stride<_1, _128, _1024>>>,
-      Layout<Shape<_32, Shape<_32, Int<Matrices>>>, Stride<_32, Stride<_1, _1024>>>>;
-  using RefLayout = DstLayout;
-};
+struct Copy_Traits<SM75_LDSM<Matrices, Transposed>> : detail::LdmatrixLayouts<Matrices, Transposed> {};
 
 }  // namespace tilework

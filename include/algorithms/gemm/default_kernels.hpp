@@ -1,0 +1,90 @@
+// The kernels that `launch_gemm` chooses from unless it is told otherwise.
+#pragma once
+
+#include "policies.hpp"
+
+namespace tilework {
+
+/// A list of policies.
+template <class... Policies>
+struct Kernels {};
+
+namespace detail {
+
+template <class... Policies>
+Kernels<Policies...> joined(Kernels<Policies...>);
+template <class... A, class... B, class... More>
+auto joined(Kernels<A...>, Kernels<B...>, More... more) {
+  return decltype(joined(Kernels<A..., B...>{}, more...)){};
+}
+
+/// Whether the program is built for an architecture in this range. Only nvcc tells the host; the simulator is sm_80.
+constexpr bool has_target(int first, int last) {
+#if defined(__CUDA_ARCH_LIST__)
+  for (int const target : {__CUDA_ARCH_LIST__}) {
+    if (first <= target / 10 && target / 10 <= last) return true;
+  }
+  return false;
+#elif defined(__CUDACC__)
+  return first <= last;
+#else
+  return first <= 80 && 80 <= last;
+#endif
+}
+
+template <int First, int Last, class List>
+using OnTargets = std::conditional_t<has_target(First, Last), List, Kernels<>>;
+
+/// Depths are in bytes, so that one table serves each type.
+template <class Input, Order A, Order B>
+auto sm80_kernels() {
+  using Base = Sm80Policy<Input, A, B>;
+  constexpr int bytes = sizeof(Input);
+  if constexpr (Base::order_a != A || Base::order_b != B) {
+    return Kernels<>{};
+  } else if constexpr (bytes == 8) {
+    return Kernels<Base, Retiled<Base, 96, 64, 16, 48, 32, 3, 2>>{};
+  } else {
+    constexpr int line = 128 / bytes;
+    return Kernels<Base, Retiled<Base, 128, 128, line, 64, 64, 3, 2>, Retiled<Base, 64, 128, line, 32, 64, 6, 1>,
+                   Retiled<Base, 64, 16, 2 * line, 16, 16, 4, 1>, Retiled<Base, 16, 64, 2 * line, 16, 16, 4, 1>>{};
+  }
+}
+
+template <class Input, Order A, Order B>
+auto kernels_for() {
+  using Simt = Kernels<SimtPolicy<Input, A, B>>;
+  constexpr int newest = 10000;
+  if constexpr (std::is_same_v<Input, float>) {
+    return Simt{};
+  } else if constexpr (!Sm80Input<Input>) {
+    static_assert(Sm80Input<Input>,
+                  "gemm: the input type is none of half_t, bfloat16_t, tfloat32_t, float, double and int8_t");
+  } else if constexpr (std::is_same_v<Input, half_t>) {
+    return joined(OnTargets<80, newest, decltype(sm80_kernels<Input, A, B>())>{},
+                  OnTargets<75, 79, Kernels<Sm75Policy<A, B>>>{}, OnTargets<70, 74, Kernels<Sm70Policy<A, B>>>{},
+                  OnTargets<0, 69, Simt>{});
+  } else {
+    return joined(OnTargets<80, newest, decltype(sm80_kernels<Input, A, B>())>{}, OnTargets<0, 79, Simt>{});
+  }
+}
+
+template <class Input, Order A, Order B>
+using NativeKernels = decltype(kernels_for<Input, A, B>());
+
+}  // namespace detail
+
+/// The kernels for one layout, which compile in a quarter of the time of `DefaultKernels`. They take other layouts too,
+/// by repacking. The kernels all write row-major, so for a column-major C they compute the transpose.
+template <class Input, Order A, Order B, Order C = Order::t>
+using KernelsFor = std::conditional_t<
+    sizeof(Input) == 1 && detail::has_target(80, 10000), detail::NativeKernels<Input, Order::t, Order::n>,
+    detail::NativeKernels<Input, C == Order::t ? A : transposed(B), C == Order::t ? B : transposed(A)>>;
+
+/// The kernels for every layout, of the newest family that each of the program's targets has.
+template <class Input>
+using DefaultKernels = decltype(detail::joined(
+    detail::NativeKernels<Input, Order::t, Order::n>{}, detail::NativeKernels<Input, Order::n, Order::n>{},
+    detail::NativeKernels<Input, Order::t, Order::t>{}, detail::NativeKernels<Input, Order::n, Order::t>{}));
+
+}  // namespace tilework

@@ -1,0 +1,107 @@
+// A kernel's choices, and the tuned ones for each family of instructions.
+#pragma once
+
+#include "epilogues.hpp"
+#include "main_loops.hpp"
+
+namespace tilework {
+
+/// The choices of a kernel on the MMA operation `Op`, for A and B in the given orders. To change some, derive from this
+/// or from a family's policy and name them again.
+template <MmaOperation Op, Order A, Order B>
+struct GemmPolicy {
+  using Operation = Op;
+  static constexpr Order order_a = A;
+  static constexpr Order order_b = B;
+  static constexpr Order order_c = Order::t;
+
+  static constexpr int block_m = 128, block_n = 128, block_k = 32;
+  static constexpr int warp_m = 64, warp_n = 64;
+  static constexpr int thread_m = 8, thread_n = 8;  ///< used if one thread runs the instruction alone
+  static constexpr int stages = 2;                  ///< tiles of A and B in shared memory
+  /// A's and B's pointers, strides and contiguous extents are multiples of this many elements.
+  static constexpr int alignment = 16 / int(sizeof(typename MMA_Traits<Op>::ValTypeA));
+  static constexpr int blocks_per_multiprocessor = 2;  ///< limits the registers so that this many fit
+
+  using TileOrder = GroupedTiles<8>;
+  using MainLoop = PagedLoop;
+  using Epilogue = AutomaticEpilogue;
+  using Mma = Derived;    ///< or a `TiledMMA`
+  using LoadA = Derived;  ///< or a `TiledCopy` out of global memory, over (M,K)
+  using LoadB = Derived;  ///< the same over (N,K)
+};
+
+namespace detail {
+
+template <class Input>
+using SimtOperation = std::conditional_t<std::is_same_v<Input, std::int8_t>, SM61_DP4A,
+                                         UniversalFMA<std::conditional_t<sizeof(Input) == 8, Input, float>, Input>>;
+
+template <Order A, Order B>
+using QuadpairOperation =
+    std::conditional_t<A == Order::t,
+                       std::conditional_t<B == Order::n, SM70_8x8x4_F32F16F16F32_TN, SM70_8x8x4_F32F16F16F32_TT>,
+                       std::conditional_t<B == Order::n, SM70_8x8x4_F32F16F16F32_NN, SM70_8x8x4_F32F16F16F32_NT>>;
+
+SM80_16x8x16_F32F16F16F32_TN sm80_operation(half_t*);
+SM80_16x8x16_F32BF16BF16F32_TN sm80_operation(bfloat16_t*);
+SM80_16x8x8_F32TF32TF32F32_TN sm80_operation(tfloat32_t*);
+SM80_16x8x32_S32S8S8S32_TN sm80_operation(std::int8_t*);
+SM80_8x8x4_F64F64F64F64_TN sm80_operation(double*);
+
+}  // namespace detail
+
+/// An input type for which `Sm80Policy` has an instruction.
+template <class Input>
+concept Sm80Input = requires(Input* input) {
+  detail::sm80_operation(input);
+};
+
+/// Outer products by each thread: `float`, `double`, the 16-bit floats summed in `float`, or `int8_t` by dp4a.
+template <class Input, Order A, Order B>
+struct SimtPolicy : GemmPolicy<detail::SimtOperation<Input>, A, B> {
+  static constexpr int block_k = sizeof(Input) == 1 ? 32 : 8;
+  static constexpr int warp_m = sizeof(Input) == 4 ? 64 : 32, warp_n = 64;
+  static constexpr int thread_n = sizeof(Input) == 4 ? 16 : 8;
+  static constexpr int alignment = sizeof(Input) == 2 ? 4 : 16 / int(sizeof(Input));
+  static constexpr int blocks_per_multiprocessor = sizeof(Input) == 8 ? 1 : 2;
+};
+
+/// Outer products on pairs of halves, summed in half: twice as fast as `SimtPolicy`, and much less exact.
+template <Order A, Order B>
+struct PackedHalfPolicy : GemmPolicy<SM53_2x1x1_F16F16F16F16, A, B> {
+  static constexpr int block_k = 16;
+  static constexpr int warp_m = 32, warp_n = 64;
+};
+
+/// Volta's quadpairs on `half_t`. The atom is the one whose threads hold their values along the contiguous modes.
+template <Order A, Order B>
+struct Sm70Policy : GemmPolicy<detail::QuadpairOperation<A, B>, A, B> {};
+
+/// Turing's m16n8k8 on `half_t`.
+template <Order A, Order B>
+struct Sm75Policy : GemmPolicy<SM75_16x8x8_F32F16F16F32_TN, A, B> {};
+
+/// Ampere's tensor cores behind cp.async. Neither that nor ldmatrix transposes bytes, so `int8_t` is always read as
+/// `tn`.
+template <Sm80Input Input, Order A, Order B>
+struct Sm80Policy : GemmPolicy<decltype(detail::sm80_operation(std::declval<Input*>())),
+                               sizeof(Input) == 1 ? Order::t : A, sizeof(Input) == 1 ? Order::n : B> {
+  static constexpr bool wide = sizeof(Input) == 8;
+  static constexpr int block_m = wide ? 64 : 128, block_n = wide ? 64 : 256, block_k = 128 / int(sizeof(Input));
+  static constexpr int warp_m = wide ? 32 : 64, warp_n = warp_m;
+  static constexpr int stages = wide ? 4 : 3;
+  static constexpr int blocks_per_multiprocessor = wide ? 3 : 1;
+  using MainLoop = MultistageLoop;
+};
+
+/// `Base` with another tiling, for tables of kernels.
+template <class Base, int BlockM, int BlockN, int BlockK, int WarpM, int WarpN, int Stages, int Blocks>
+struct Retiled : Base {
+  static constexpr int block_m = BlockM, block_n = BlockN, block_k = BlockK;
+  static constexpr int warp_m = WarpM, warp_n = WarpN;
+  static constexpr int stages = Stages;
+  static constexpr int blocks_per_multiprocessor = Blocks;
+};
+
+}  // namespace tilework

@@ -1,0 +1,155 @@
+// The host call: functors, replaced parts, empty sizes, plans and bad arguments.
+#include "operands.hpp"
+// After the simulator's keywords.
+#include "algorithms/gemm/launch.hpp"
+#include "support/text.hpp"
+
+using namespace tilework;
+using tools::Type;
+
+namespace {
+
+constexpr Order n = Order::n;
+constexpr Order t = Order::t;
+
+using Small = Retiled<SimtPolicy<float, t, n>, 64, 64, 8, 64, 64, 2, 1>;
+
+Operands operands_of(int rows, int columns, int depth, Order order_c, double alpha = 1, double beta = 0,
+                     Type input = Type::f32, Type output = Type::f32) {
+  std::mt19937 random(7);
+  return {{input, rows, depth, 2, t, 0, 0},
+          {input, depth, columns, 2, n, 0, 0},
+          {output, rows, columns, 2, order_c, 4, 0},
+          alpha,
+          beta,
+          random};
+}
+
+/// Counts its calls for each element, and shows where it was told it is.
+struct Stamp {
+  int* calls;
+  __device__ float operator()(float value, Position at) const {
+    atomicAdd(calls + (at.batch * 40 + at.row) * 70 + at.column, 1);
+    return value + float(1000 * at.row + at.column);
+  }
+};
+
+TEST(Gemm, AFunctorSeesEachElementOnceAtTheCallersPosition) {
+  REQUIRE_TARGET();
+  for (Order const order_c : {t, n}) {
+    for (GemmOptions const& options :
+         {GemmOptions{.splits = 1}, {.splits = 3}, {.splits = 3, .reduction = Reduction::serial}}) {
+      Operands const p = operands_of(40, 70, 36, order_c, 2, 3);
+      Buffer<int> calls(std::vector<int>(std::size_t(2) * 40 * 70));
+      launch_gemm<Small>(p.product.typed<float, float>(), options, Stamp{calls.get()});
+      EXPECT_TRUE(p.is_right([](double value, int row, int column, int) { return value + 1000 * row + column; }));
+      EXPECT_THAT(calls.to_host(), testing::Each(1));
+    }
+  }
+}
+
+TEST(Gemm, BiasReluAndSaturationToBytes) {
+  REQUIRE_TARGET();
+  using Bytes = Retiled<Sm80Policy<std::int8_t, t, n>, 32, 32, 64, 16, 32, 2, 1>;
+  std::vector<float> values(100);
+  std::iota(values.begin(), values.end(), -20.25F);
+  Buffer<float> bias(values);
+  for (Each const each : {Each::row, Each::column}) {
+    Operands const p = operands_of(50, 48, 80, t, 1.5, -1, Type::s8, Type::s8);
+    launch_gemm<Bytes>(p.product.typed<std::int8_t, std::int8_t>(), {.splits = 1},
+                       Bias<float, Relu>{bias.get(), each, {}, 50});
+    EXPECT_TRUE(p.is_right([&](double value, int row, int column, int batch) {
+      return std::clamp(std::rint(value + values[50 * batch + (each == Each::row ? row : column)]), 0.0, 127.0);
+    }));
+  }
+}
+
+TEST(Gemm, FunctorsAndConversionsOnTheHost) {
+  EXPECT_NEAR(Gelu{}(1.0F), 0.8413447, 1e-6);
+  EXPECT_NEAR(Gelu{}(-2.0), -0.04550026389635842, 1e-15);
+  EXPECT_EQ(convert<std::int8_t>(-300), -128);
+  EXPECT_EQ(convert<std::uint8_t>(2.5F), 2);
+  EXPECT_EQ(convert<int>(3e9F), INT32_MAX);
+  EXPECT_EQ(convert<int>(NAN), 0);
+}
+
+/// A policy in which each part is the user's own.
+struct Replaced : Small {
+  struct TileOrder {
+    TILEWORK_HOST_DEVICE Coord<int, int> operator()(int number, int rows, int columns) const {
+      return TilesByRow{}(rows * columns - 1 - number, rows, columns);
+    }
+  };
+  struct MainLoop {
+    static constexpr bool asynchronous = false;
+    static constexpr int architecture = 0;
+    template <class T, class A, class B, class Sums>
+    TILEWORK_DEVICE static void run(A& a, B& b, Sums& sums, int depth) {
+      for (; depth > 0; depth -= block_k, a.advance(), b.advance()) {
+        a.template load<false>(depth), b.template load<false>(depth);
+        a.store(0), b.store(0);
+        __syncthreads();
+        for (int step = 0; step < T::steps; ++step) {
+          a.read(step, 0), b.read(step, 0);
+          gemm(typename T::Mma{}, a[step], b[step], sums);
+        }
+        __syncthreads();
+      }
+    }
+  };
+  using Epilogue = StagedEpilogue;
+  using Mma = decltype(make_tiled_mma(UniversalFMA<float>{}, Layout<Shape<_8, _8>>{}));
+  using LoadA = decltype(make_tiled_copy(Copy_Atom<UniversalCopy<float>, float>{}, Layout<Shape<_32, _2>>{}));
+};
+
+TEST(Gemm, EachPartCanBeReplacedAndGeluApplies) {
+  REQUIRE_TARGET();
+  Operands const p = operands_of(45, 100, 20, t, 0.125, 0.5);
+  launch_gemm<Replaced>(p.product.typed<float, float>(), {}, Gelu{});
+  EXPECT_TRUE(p.is_right([](double x, int, int, int) { return x * std::erfc(-x / std::sqrt(2.0)) / 2; }, 1e-5));
+}
+
+TEST(Gemm, EmptySizes) {
+  REQUIRE_TARGET();
+  for (auto const [rows, columns, depth] : {std::array{0, 5, 4}, {5, 0, 4}, {5, 7, 0}}) {
+    Operands const p = operands_of(rows, columns, depth, t, 1, 3);
+    launch_gemm<Small>(p.product.typed<float, float>(), {.splits = 2});
+    EXPECT_TRUE(p.is_right());
+  }
+  Operands const p = operands_of(5, 7, 9, n, 0, -2);
+  GemmArguments<float> unread = p.product.typed<float, float>();
+  unread.a.data = unread.b.data = nullptr;
+  launch_gemm<Small>(unread);
+  EXPECT_TRUE(p.is_right());
+}
+
+TEST(Gemm, NamesBadArgumentsAndLeavesCAlone) {
+  REQUIRE_TARGET();
+  Operands const given = operands_of(6, 10, 64, t, 1, 1);
+  auto const expect_error = [&](char const* cause, auto change) {
+    GemmArguments<float> p = given.product.typed<float, float>();
+    GemmOptions options;
+    change(p, options);
+    EXPECT_ERROR(std::invalid_argument, launch_gemm<Small>(p, options), cause);
+  };
+  expect_error("MxNxK is 6x-1x64, but no size may be negative", [](auto& p, auto&) { p.n = -1; });
+  expect_error("batches, -2, is negative", [](auto& p, auto&) { p.batches = -2; });
+  expect_error("A, 6x64 row-major with leading dimension 63, needs a leading dimension of at least 64",
+               [](auto& p, auto&) { p.a.leading = 63; });
+  expect_error("B, 64x10 column-major with leading dimension 64, is a null pointer",
+               [](auto& p, auto&) { p.b.data = nullptr; });
+  expect_error("the order of C is neither n nor t", [](auto& p, auto&) { p.c.order = Order('c'); });
+  expect_error("its matrices may overlap", [](auto& p, auto&) { p.c.batch_stride = 3; });
+  expect_error("has a negative batch stride", [](auto& p, auto&) { p.a.batch_stride = -1; });
+  expect_error("reaches past any address", [](auto& p, auto&) { p.a.leading = INT64_MAX; });
+  expect_error("not in -1", [](auto&, auto& options) { options.splits = -1; });
+  expect_error("the workspace has 0 bytes, but this call needs at least 65536",
+               [](auto&, auto& options) { options.splits = 2, options.workspace.emplace(); });
+  expect_error("the workspace is a null pointer", [](auto&, auto& options) { options.workspace = {nullptr, 64}; });
+  expect_error("no kernel is called `fast`; the list has simt_f32_64x64x8_2_tn_align4",
+               [](auto&, auto& options) { options.kernel = "fast"; });
+  expect_error("no kernel runs on this device", [](auto&, auto& options) { options.device = {61, 20, 1024}; });
+  EXPECT_EQ(std::memcmp(given.on_c.to_host().data(), given.c.host.data(), given.c.host.size() * 16), 0);
+}
+
+}  // namespace

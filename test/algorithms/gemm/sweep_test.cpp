@@ -1,0 +1,102 @@
+// Every compiled kernel on seeded random shapes, layouts, alignments, batches and splits.
+#include "kernels/family.hpp"
+#include "operands.hpp"
+#if !defined(__CUDACC__)
+#include "simulator/checks.hpp"
+#endif
+
+using namespace tilework;
+using tools::Family;
+
+namespace {
+
+#if defined(__CUDACC__)
+constexpr int cases_for_each_kernel = 48;
+#else
+constexpr int cases_for_each_kernel = 4;
+#endif
+
+/// In the simulator, also expects no finding and no bank conflict in the main loop.
+void run(Family const& family, Operands const& operands, GemmOptions const& options) {
+#if defined(__CUDACC__)
+  family.launch(operands.product, options);
+#else
+  simulator::Checks checks;
+  checks.add_buffer("A", operands.product.a.data, operands.a.span());
+  checks.add_buffer("B", operands.product.b.data, operands.b.span());
+  checks.add_buffer("C", operands.product.c.data, operands.c.span());
+  checks.add_buffer("workspace", options.workspace->data, options.workspace->bytes);
+  family.launch(operands.product, options);
+  EXPECT_TRUE(checks.findings().empty()) << checks;
+  simulator::Cost const loop =
+      checks.total([](simulator::Site const& site) { return site.called_from("gemm/main_loops.hpp"); });
+  EXPECT_GT(loop.wavefronts, 0);
+  EXPECT_EQ(loop.conflicts, 0) << checks;
+  EXPECT_NE(checks.sites().front().where.file.find("algorithms/gemm/"), std::string_view::npos);
+#endif
+}
+
+/// Cases take turns. 0 suits the kernel and has a whole tile with a long K, 1 suits it but is ragged and split, and the
+/// other two have any orders and alignment, so they are mostly repacked.
+void check_case(Family const& family, GemmKernel const& kernel, int number, std::mt19937& random) {
+  auto const below = [&](int bound) { return int(random() % bound); };
+  int const kind = number % 4;
+  int const grain = kind < 2 ? kernel.alignment : 1;
+  int const reach = number < 4 ? 1 : 3;
+  auto const extent = [&](int least, int range) { return round_up(least + 1 + below(range), grain); };
+  auto const edge = [&](int block) {
+    return kind == 0 ? extent(block - 1, reach * block - block + 9) : extent(0, reach * block);
+  };
+  int const m = kind == 0 && number < 4 ? kernel.block_m : edge(kernel.block_m);
+  int const n = edge(kernel.block_n);
+  int const k = extent((kind == 0   ? kernel.stages + 1
+                        : kind == 1 ? 2
+                                    : 0) *
+                           kernel.block_k,
+                       (reach + 1) * kernel.block_k);
+  int const batches = kind == 3 ? 2 : 1;
+  auto const matrix = [&](tools::Type type, int rows, int columns, Order own, int step) {
+    Order const order = kind < 2 ? own : below(2) == 0 ? Order::n : Order::t;
+    return GuardedMatrix(type, rows, columns, batches, order, step * below(3), step * below(3));
+  };
+  GuardedMatrix a = matrix(family.input, m, k, kernel.order_a, grain);
+  GuardedMatrix b = matrix(family.input, k, n, kernel.order_b, grain);
+  GuardedMatrix c = matrix(family.output, m, n, kernel.order_c, kind == 0 ? 8 : 1);
+  double const alpha = std::array{1, -1, 2}[below(3)];
+  double const beta = std::array{0, 0, 1, -2}[below(4)];
+  Operands const operands(std::move(a), std::move(b), std::move(c), alpha, beta, random);
+
+  GemmOptions options{.splits = kind == 0   ? 1
+                                : kind == 1 ? 2 + below(2)
+                                            : below(4),
+                      .reduction = below(2) == 0 ? Reduction::parallel : Reduction::serial,
+                      .kernel = kernel.name()};
+  // Few multiprocessors make the library split K by itself.
+  options.device = GemmDevice{80, 1 + below(4), 227 << 10};
+  if (number % 8 >= 4) options.device.reset();
+  GemmPlan const plan = family.plan(operands.product, options);
+  SCOPED_TRACE(testing::Message() << "case " << number << ": " << plan.name << ", " << m << "x" << n << "x" << k
+                                  << ", beta " << beta);
+  EXPECT_TRUE(kind >= 2 || (!plan.repacks_a && !plan.repacks_b));
+  Buffer<uint128_t> workspace(std::vector<uint128_t>(plan.workspace_bytes / 16 + 1, {~0U, ~0U, ~0U, ~0U}));
+  options.workspace = {workspace.get(), plan.workspace_bytes};
+  run(family, operands, options);
+  ASSERT_TRUE(operands.is_right());
+}
+
+class GemmSweep : public testing::TestWithParam<Family> {};
+
+TEST_P(GemmSweep, IsExact) {
+  REQUIRE_TARGET();
+  for (GemmKernel const& kernel : GetParam().kernels) {
+    std::string const name = kernel.name();
+    std::seed_seq seed(name.begin(), name.end());
+    std::mt19937 random(seed);
+    for (int i = 0; i < cases_for_each_kernel && !HasFailure(); ++i) check_case(GetParam(), kernel, i, random);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Lists, GemmSweep, testing::ValuesIn(tools::families()),
+                         [](auto const& list) { return list.param.kernels.front().name(); });
+
+}  // namespace

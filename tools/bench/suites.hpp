@@ -1,0 +1,31 @@
+// The cases of each suite.
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "measure.hpp"
+
+namespace tools {
+
+inline std::map<std::string, std::vector<Case>> suites() {
+  constexpr int size = 4096;
+  constexpr std::array<int, 3> dense[] = {{1024, 1024, 1024}, {2048, 2048, 2048},  {4096, 4096, 4096},
+                                          {8192, 8192, 8192}, {14336, 4096, 4096}, {4096, 4096, 14336},
+                                          {8192, 128, 8192},  {8192, 16, 8192},    {256, 256, 65536},
+                                          {4096, 4096, 256},  {5000, 3000, 2008}};
+  std::map<std::string, std::vector<Case>> all;
+  for (auto const [m, n, k] : dense) all["sm80"].push_back({"sm80_f16", m, n, k});
+  for (char const* layout : {"nn", "nt", "tt"}) all["sm80"].push_back({"sm80_f16", size, size, size, layout});
+
+  all["families"].push_back({"simt_f32", size, size, size});
+  for (char const* family : {"simt_s8", "sm70_f16", "sm75_f16", "sm80_bf16", "sm80_tf32", "sm80_s8", "sm80_f64"})
+    all["families"].push_back({.family = family, .m = size, .n = size, .k = size, .cublas = false});
+
+  all["awkward"] = {
+      {.family = "sm80_f16", .m = 4095, .n = 4097, .k = 4093, .cutlass = false},
+      {.family = "sm80_s8", .m = size, .n = size, .k = size, .layout = "nn", .order_c = Order::n, .cutlass = false}};
+  return all;
+}
+
+}  // namespace tools

@@ -1,0 +1,33 @@
+// Compiles a list of kernels and adds it to `families`.
+#pragma once
+
+#if !defined(__CUDACC__)
+#include "simulator/simulator.hpp"
+#endif
+// After the simulator's keywords.
+#include "algorithms/gemm/launch.hpp"
+#include "family.hpp"
+
+namespace tools {
+
+using namespace tilework;
+
+constexpr Order n = Order::n;
+constexpr Order t = Order::t;
+
+template <class Choice, class Input, class Output = Input>
+struct Registered {
+  explicit Registered(Use use = Use::in_suites) {
+    std::span<GemmKernel const> const kernels = describe_kernels<Input, Output, Choice>();
+    std::string const first = kernels.front().name();
+    families().push_back(
+        {first.substr(0, first.find('_', first.find('_') + 1)), type_of<Input>, type_of<Output>, kernels,
+         [](Product const& p, GemmOptions const& options) {
+           return plan_gemm<Choice>(p.typed<Input, Output>(), options);
+         },
+         [](Product const& p, GemmOptions const& options) { launch_gemm<Choice>(p.typed<Input, Output>(), options); },
+         use});
+  }
+};
+
+}  // namespace tools

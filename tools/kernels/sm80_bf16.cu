@@ -1,0 +1,7 @@
+#include "register.hpp"
+
+namespace tools {
+
+Registered<KernelsFor<bfloat16_t, t, n>, bfloat16_t> const sm80_bf16;
+
+}  // namespace tools

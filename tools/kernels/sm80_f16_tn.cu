@@ -1,0 +1,7 @@
+#include "register.hpp"
+
+namespace tools {
+
+Registered<KernelsFor<half_t, t, n>, half_t> const sm80_f16_tn;
+
+}  // namespace tools

@@ -1,0 +1,7 @@
+#include "register.hpp"
+
+namespace tools {
+
+Registered<KernelsFor<half_t, t, t>, half_t> const sm80_f16_tt;
+
+}  // namespace tools
