@@ -143,8 +143,7 @@ struct GemmTiling {
 
   template <class Output>
   static constexpr int shared_bytes = detail::most(P::stages* stage_bytes,
-                                                   epilogue_offset +
-                                                       P::Epilogue::template shared_bytes<GemmTiling, Output>);
+                                                   P::Epilogue::template shared_bytes<GemmTiling, Output>);
 };
 
 }  // namespace tilework
