@@ -5,74 +5,12 @@
 
 #include "../atom/copy/table.hpp"
 #include "../atom/mma/table.hpp"
+#include "atom_description.hpp"
 #include "near_matches.hpp"
-#include "term.hpp"
 
 namespace tilework {
 
-/// One matrix of an atom: A, B or C, or a copy's source or destination.
-struct AtomOperand {
-  std::string name;
-  std::string type;  ///< of an element
-  int bits;          ///< of an element
-  Term layout;       ///< (thread, value) to an element's index
-  Term tile;         ///< (row, column) to an element's index
-};
-
-/// What an atom's traits say. A copy is described in 16-bit elements, and one that takes a `Word` with `uint128_t`.
-struct AtomDescription {
-  enum class Kind { mma, copy };
-  Kind kind;
-  std::string name;
-  std::string parameters;   ///< such as `<Word>`, if the operation is a template
-  std::string instruction;  ///< its PTX, without operands; empty if the compiler chooses
-  std::string remark;
-  int architecture;  ///< the least that it compiles for, as 80 for sm_80; 0 for any
-  Term shape;        ///< (M,N,K), or a copy's (rows, columns)
-  Term threads;      ///< the lane of each thread
-  std::vector<AtomOperand> operands;
-};
-
-/// A thread's lane in the warp, and the number of one of its values.
-struct Holder {
-  int lane;
-  int value;
-  friend bool operator==(Holder const&, Holder const&) = default;
-};
-
-/// Who holds each element of an operand, by row and column. The lowest thread comes first.
-inline std::vector<std::vector<std::vector<Holder>>> holders(AtomDescription const& atom, AtomOperand const& operand) {
-  std::vector<std::vector<Holder>> by_index(size(operand.tile).integer());
-  int64_t const values = size(operand.layout.at(1)).integer();
-  for (int thread = 0; thread < size(atom.threads).integer(); ++thread) {
-    int const lane = int(atom.threads(thread).integer());
-    for (int value = 0; value < values; ++value)
-      by_index.at(operand.layout(thread, value).integer()).push_back({lane, value});
-  }
-  std::vector<std::vector<std::vector<Holder>>> result(size(operand.tile.at(0)).integer());
-  int64_t const columns = size(operand.tile.at(1)).integer();
-  for (int row = 0; row < std::ssize(result); ++row) {
-    for (int column = 0; column < columns; ++column)
-      result[row].push_back(by_index[operand.tile(row, column).integer()]);
-  }
-  return result;
-}
-
 namespace detail {
-
-/// An operand without its tile, which the atom's shape gives.
-template <class T, class ThreadValues>
-AtomOperand operand_of(char const* name) {
-  return {name, TypeName<T>::text, TypeName<T>::bits, ThreadValues{}, 0};
-}
-
-inline AtomDescription mma_description(char const* name, int architecture, char const* instruction, Term const& shape,
-                                       Term const& threads, std::vector<AtomOperand> operands) {
-  int const modes[3][2] = {{0, 2}, {1, 2}, {0, 1}};
-  for (int i = 0; i < 3; ++i)
-    operands[i].tile = make_layout(Term::tuple({shape.at(modes[i][0]), shape.at(modes[i][1])}));
-  return {AtomDescription::Kind::mma, name, "", instruction, "", architecture, shape, threads, std::move(operands)};
-}
 
 /// `source` and `destination` count bits.
 inline AtomDescription copy_description(char const* name, int architecture, char const* instruction,
@@ -98,16 +36,6 @@ inline AtomDescription word_copy(char const* name, int architecture, char const*
 }
 
 }  // namespace detail
-
-/// Describes any `MMA_Traits`, a user's own too.
-template <class Traits>
-AtomDescription describe_mma(char const* name, int architecture, char const* instruction) {
-  return detail::mma_description(name, architecture, instruction, typename Traits::Shape_MNK{},
-                                 typename Traits::ThrID{},
-                                 {detail::operand_of<typename Traits::ValTypeA, typename Traits::ALayout>("A"),
-                                  detail::operand_of<typename Traits::ValTypeB, typename Traits::BLayout>("B"),
-                                  detail::operand_of<typename Traits::ValTypeC, typename Traits::CLayout>("C")});
-}
 
 /// Describes any `Copy_Traits` that move whole rows of 16 bytes.
 template <class Traits>

@@ -64,11 +64,19 @@ class Term {
   bool is_integer() const { return kind_ == Kind::number && axis_ == 0; }
   bool is_tuple() const { return kind_ == Kind::tuple; }
   bool is_plain_layout() const { return kind_ == Kind::leaf || kind_ == Kind::nest; }
+  bool is_composed() const { return kind_ == Kind::composed; }
+  bool is_swizzle() const { return kind_ == Kind::swizzle; }
   bool is_layout() const { return is_plain_layout() || kind_ == Kind::composed; }
 
   int64_t integer() const {
     require(is_integer(), "an integer");
     return extent_;
+  }
+
+  /// A swizzle's bits, base and shift; or a composed layout's outer function, offset and inner layout.
+  std::vector<Term> const& parts() const {
+    require(is_swizzle() || is_composed(), "a swizzle or a composed layout");
+    return children_;
   }
 
   /// The top-level modes; a leaf is its own. Those of a swizzled layout are the modes under the swizzle.

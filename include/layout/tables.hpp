@@ -1,4 +1,4 @@
-// Layouts and tensors as tables: plain text, SVG and TikZ.
+// Layouts and tensors as plain tables, which kernels can print too. `inspect/pictures.hpp` has the pictures.
 #pragma once
 
 #include "print.hpp"
@@ -24,8 +24,19 @@ struct Grid {
   }
 };
 
-/// A grey for each offset modulo 8, in percent of white.
-TILEWORK_COLD int shade(int64_t offset) { return 100 - 6 * int(offset & 7); }
+template <class T>
+concept TypedLayout = Is<T, Sort::layout> || Is<T, Sort::composed>;
+
+/// A parameter that any other overload beats.
+struct Anything {
+  template <class T>
+  TILEWORK_HOST_DEVICE Anything(T const& /*value*/) {}
+};
+
+template <bool Included>
+struct Pictures {
+  static_assert(Included, "include <inspect/pictures.hpp>, which draws layouts, swizzles, atoms and their tilings");
+};
 
 }  // namespace detail
 
@@ -58,7 +69,7 @@ TILEWORK_COLD void print_tensor(T const& tensor) {
 }
 
 /// Prints a layout of rank 1 or 2 as a table of its offsets.
-template <LayoutLike L>
+template <detail::TypedLayout L>
 TILEWORK_COLD void print_layout(L const& layout) {
   detail::Grid const grid(layout);
   int64_t const rows = grid.rows;
@@ -87,40 +98,22 @@ TILEWORK_COLD void print_layout(L const& layout) {
   rule();
 }
 
-/// Prints the same table as an SVG picture, shaded by offset modulo 8.
-template <LayoutLike L>
-TILEWORK_COLD void print_svg(L const& layout) {
-  detail::Grid const grid(layout);
-  long long const width = 16 + 9 * grid.digits;
-  long long const height = 26;
-  printf(
-      "<svg xmlns='http://www.w3.org/2000/svg' width='%lld' height='%lld' font-family='monospace' font-size='14' "
-      "text-anchor='middle'>\n",
-      grid.columns * width + 2, grid.rows * height + 2);
-  for (int64_t i = 0; i < grid.rows * grid.columns; ++i) {
-    long long const offset = layout(i);
-    long long const x = 1 + i / grid.rows * width;
-    long long const y = 1 + i % grid.rows * height;
-    int const grey = detail::shade(offset) * 255 / 100;
-    printf("<rect x='%lld' y='%lld' width='%lld' height='%lld' fill='rgb(%d,%d,%d)' stroke='black'/>", x, y, width,
-           height, grey, grey, grey);
-    printf("<text x='%lld' y='%lld'>%lld</text>\n", x + width / 2, y + 18, offset);
-  }
-  printf("</svg>\n");
+/// Any other table needs `inspect/pictures.hpp`; this says so.
+template <bool Included = false>
+TILEWORK_COLD void print_layout(detail::Anything /*subject*/, detail::Anything /*title*/ = 0) {
+  detail::Pictures<Included>{};
 }
 
-/// Prints the same table as a LaTeX document with a TikZ picture.
-template <LayoutLike L>
-TILEWORK_COLD void print_latex(L const& layout) {
-  detail::Grid const grid(layout);
-  printf("\\documentclass[tikz]{standalone}\n\\begin{document}\n\\begin{tikzpicture}[x=%dmm,y=-7mm]\n",
-         5 + 2 * grid.digits);
-  for (int64_t i = 0; i < grid.rows * grid.columns; ++i) {
-    long long const offset = layout(i);
-    printf("\\draw[fill=white!%d!black] (%lld,%lld) rectangle node {$%lld$} ++(1,1);\n", detail::shade(offset),
-           i / grid.rows, i % grid.rows, offset);
-  }
-  printf("\\end{tikzpicture}\n\\end{document}\n");
+/// SVG needs `inspect/pictures.hpp`; this says so.
+template <bool Included = false>
+TILEWORK_COLD void print_svg(detail::Anything /*subject*/, detail::Anything /*title*/ = 0) {
+  detail::Pictures<Included>{};
+}
+
+/// TikZ needs `inspect/pictures.hpp`; this says so.
+template <bool Included = false>
+TILEWORK_COLD void print_latex(detail::Anything /*subject*/, detail::Anything /*title*/ = 0) {
+  detail::Pictures<Included>{};
 }
 
 }  // namespace tilework

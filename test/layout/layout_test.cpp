@@ -108,13 +108,4 @@ TEST(Print, DrawsATable) {
             "    +----+----+\n");
 }
 
-TEST(Print, DrawsPictures) {
-  testing::internal::CaptureStdout();
-  print_svg(Layout<Shape<_2, _2>, Stride<_9, _1>>{});
-  print_latex(Layout<Shape<_2, _2>, Stride<_9, _1>>{});
-  std::string const output = testing::internal::GetCapturedStdout();
-  EXPECT_THAT(output, testing::HasSubstr("<text x='18' y='45'>9</text>"));
-  EXPECT_THAT(output, testing::HasSubstr("(0,1) rectangle node {$9$}"));
-}
-
 }  // namespace
