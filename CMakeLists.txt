@@ -15,6 +15,12 @@ target_compile_features(tilework INTERFACE cxx_std_20)
 # CMake knows cuda_std_20 only from 3.25.2 on, and adds an older -std unless it is told of none.
 target_compile_options(tilework INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
 
+# inspect/pictures.hpp with its functions compiled once. The header also works without it.
+add_library(tilework-pictures STATIC EXCLUDE_FROM_ALL include/inspect/pictures/compiled.cpp)
+add_library(tilework::pictures ALIAS tilework-pictures)
+target_link_libraries(tilework-pictures PUBLIC tilework)
+target_compile_definitions(tilework-pictures PUBLIC TILEWORK_PICTURES_LINKED)
+
 # For kernels compiled by the host compiler. They read memory through recast pointers, as nvcc allows.
 find_package(Boost QUIET CONFIG COMPONENTS context)
 if(Boost_FOUND)
@@ -28,26 +34,27 @@ if(Boost_FOUND)
 endif()
 
 # The same with simulator::Checks. The thread sanitizer's instrumentation reports each access to our hooks; its library
-# is not linked.
+# is not linked. The Python package hands these options to its cells.
+set(instrumentation
+  -fsanitize=thread --param=tsan-instrument-func-entry-exit=0 --param=tsan-distinguish-volatile=1 -Wno-tsan
+  # g++ does not instrument a struct that a call takes or returns in place, nor memcpy and its kin.
+  -fno-elide-constructors -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset -U_FORTIFY_SOURCE
+  # An access keeps its width and its place, and two places stay two.
+  -fno-tree-sra -fno-ipa-sra -fno-tree-loop-im -fno-tree-pre -fno-code-hoisting -fno-tree-sink -fno-tree-cselim
+  -fno-tree-tail-merge -fno-crossjumping -fno-ipa-icf
+  # Call stacks with source lines.
+  -fno-omit-frame-pointer -fno-optimize-sibling-calls $<IF:$<CONFIG:Debug,RelWithDebInfo>,-g,-g1>)
+set(checks_library -O2 -fno-omit-frame-pointer -fno-optimize-sibling-calls)
+# Shared arrays are aligned to 64 KB. With smaller pages, ld leaves a hole that the loader then fails to protect.
+set(checks_linking -Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset,-z,max-page-size=65536)
 if(Boost_FOUND AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   add_library(tilework-simulator-checks STATIC EXCLUDE_FROM_ALL ${simulator_dir}/checker/hooks.cpp)
   add_library(tilework::simulator_checks ALIAS tilework-simulator-checks)
   target_link_libraries(tilework-simulator-checks PUBLIC tilework-simulator)
   target_compile_definitions(tilework-simulator-checks PUBLIC $<$<COMPILE_LANGUAGE:CXX>:TILEWORK_SIMULATOR_CHECKS>)
-  target_compile_options(tilework-simulator-checks PRIVATE -O2 -fno-omit-frame-pointer -fno-optimize-sibling-calls)
-  set(instrumentation
-    -fsanitize=thread --param=tsan-instrument-func-entry-exit=0 --param=tsan-distinguish-volatile=1 -Wno-tsan
-    # g++ does not instrument a struct that a call takes or returns in place, nor memcpy and its kin.
-    -fno-elide-constructors -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset -U_FORTIFY_SOURCE
-    # An access keeps its width and its place, and two places stay two.
-    -fno-tree-sra -fno-ipa-sra -fno-tree-loop-im -fno-tree-pre -fno-code-hoisting -fno-tree-sink -fno-tree-cselim
-    -fno-tree-tail-merge -fno-crossjumping -fno-ipa-icf
-    # Call stacks with source lines.
-    -fno-omit-frame-pointer -fno-optimize-sibling-calls $<IF:$<CONFIG:Debug,RelWithDebInfo>,-g,-g1>)
+  target_compile_options(tilework-simulator-checks PRIVATE ${checks_library})
   target_compile_options(tilework-simulator-checks INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${instrumentation}>")
-  # Shared arrays are aligned to 64 KB. With smaller pages, ld leaves a hole that the loader then fails to protect.
-  target_link_options(tilework-simulator-checks INTERFACE
-    LINKER:--wrap=memcpy,--wrap=memmove,--wrap=memset,-z,max-page-size=65536)
+  target_link_options(tilework-simulator-checks INTERFACE ${checks_linking})
 endif()
 
 if(TILEWORK_BUILD_TOOLS OR TILEWORK_BUILD_TESTS)
@@ -64,4 +71,8 @@ endif()
 if(TILEWORK_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)
+endif()
+
+if(SKBUILD)
+  add_subdirectory(python)
 endif()

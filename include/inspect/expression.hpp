@@ -35,6 +35,9 @@ class Parser {
  public:
   Parser(std::string_view text, std::vector<std::string>* steps) : text_(text), steps_(steps) {}
 
+  /// The call that gave the whole value, if one did. `A o B` counts as a call of `composition`.
+  std::optional<Invocation> outermost;
+
   Term whole() {
     if (std::ssize(text_) > ExpressionLimits::length) {
       at_ = ExpressionLimits::length;
@@ -55,9 +58,12 @@ class Parser {
       std::size_t const start = at_;
       if (std::optional<int64_t> const offset = integer(); offset && accept_after()) {
         result = Term::composed(result, *offset, expression());
+        note_call({});
       } else {
         at_ = start;
-        result = composition(result, expression());
+        Term const inner = expression();
+        note_call(Invocation{"composition", {}, {result, inner}});
+        result = composition(result, inner);
       }
     }
     --depth_;
@@ -67,7 +73,14 @@ class Parser {
 
   Term layout() {
     Term const shape = primary();
-    return accept(':') ? make_layout(shape, primary()) : shape;
+    if (!accept(':')) return shape;
+    Term const stride = primary();
+    note_call({});
+    return make_layout(shape, stride);
+  }
+
+  void note_call(std::optional<Invocation> const& call) {
+    if (depth_ == 1) outermost = call;
   }
 
   Term primary() {
@@ -104,6 +117,7 @@ class Parser {
       fail(call.name == "int" ? "`int` has no value here; write the number" : "unknown name `" + call.name + "`");
     }
     if (explained) Explainer(*steps_).end(*result);
+    note_call(call);
     return *result;
   }
 

@@ -64,8 +64,9 @@ constexpr bool require_access(Workspace& w, Node const& access, Value bits, Valu
   constexpr int64_t most_vectors = 1 << 16;
   if (!require_known_offsets(w, access)) return false;
   Node const plain = domain(access);
-  if (plain.rank > 2) w.refuse("an access has the modes (thread, value), not {} modes", plain.rank);
+  if (plain.rank < 1 || plain.rank > 2) w.refuse("an access has the modes (thread, value), not {} modes", plain.rank);
   Value const width = bits * vector;
+  if (!size(plain).known() || !width.known()) w.refuse(overflow_cause);
   w.require(both(0 < width, divides(width, 128)), "{} values of {} bits are no word of 1, 2, 4, 8 or 16 bytes", vector,
             bits);
   if (w.refused) return false;
@@ -77,25 +78,41 @@ constexpr bool require_access(Workspace& w, Node const& access, Value bits, Valu
   return !w.refused;
 }
 
-/// Sums `cost` over each instruction of each warp.
-constexpr Node total_cost(Workspace& w, Node const& access, Node const& bits, Node const& vector,
-                          int (Request::*cost)() const) {
-  Request request{{}, 0, bits.extent.number, vector.extent.number};
-  if (!require_access(w, access, bits.extent, vector.extent) || size(access).is(0)) return number(0);
+/// A way to move offsets apart: `offset ^ ((offset >> shift) & mask)`, plus `padding` after each `period`.
+struct Spreading {
+  int64_t mask = 0, shift = 0, period = 1, padding = 0;
+
+  constexpr int64_t operator()(int64_t offset) const {
+    return (offset ^ ((offset >> shift) & mask)) + offset / period * padding;
+  }
+};
+
+/// Sums `cost` over each instruction of each warp, and stops early once the sum passes `enough`.
+constexpr int64_t sum_over_requests(Workspace& w, Node const& access, int64_t bits, int64_t vector,
+                                    int (Request::*cost)() const, Spreading const& spread = {},
+                                    int64_t enough = INT64_MAX) {
+  Request request{{}, 0, bits, vector};
   int64_t const threads = size(domain(access)[0]).number;
   int64_t const values = size(access).number / threads;
   int64_t total = 0;
   for (int64_t first = 0; first < threads; first += lanes_in_warp) {
     request.lanes = int(min(lanes_in_warp, threads - first).number);
-    for (int64_t value = 0; value < values; value += request.vector) {
+    for (int64_t value = 0; value < values && total <= enough; value += vector) {
       for (int lane = 0; lane < request.lanes; ++lane) {
-        request.offsets[lane] = value_at(w, access, first + lane + threads * value);
-        w.require(request.offsets[lane] != overflowed, overflow_cause);
+        int64_t const offset = value_at(w, access, first + lane + threads * value);
+        w.require(offset != overflowed, overflow_cause);
+        request.offsets[lane] = spread(offset);
       }
       total += (request.*cost)();
     }
   }
-  return number(total);
+  return total;
+}
+
+constexpr Node total_cost(Workspace& w, Node const& access, Node const& bits, Node const& vector,
+                          int (Request::*cost)() const) {
+  if (!require_access(w, access, bits.extent, vector.extent) || size(access).is(0)) return number(0);
+  return number(sum_over_requests(w, access, bits.extent.number, vector.extent.number, cost));
 }
 
 constexpr Node bank_conflicts(Workspace& w, Node const& access, Node const& bits, Node const& vector) {
@@ -106,54 +123,67 @@ constexpr Node sectors_touched(Workspace& w, Node const& access, Node const& bit
   return total_cost(w, access, bits, vector, &Request::sectors);
 }
 
-/// A way to move offsets apart: `offset ^ ((offset >> shift) & mask)`, plus `padding` after each `period`.
-struct Spreading {
-  int64_t mask = 0, shift = 0, period = 1, padding = 0;
-
-  constexpr int64_t operator()(int64_t offset) const {
-    return (offset ^ ((offset >> shift) & mask)) + offset / period * padding;
+/// Whether each leaf has bits of the offset to itself. Then all of an access's requests differ by flips of bits that no
+/// lane uses, and under a swizzle they all cost the same.
+constexpr bool has_separate_bits(Workspace& w, Node const& access) {
+  int64_t taken = 0;
+  for (Node const& mode : leaves(w, access)) {
+    int64_t const extent = mode.extent.number;
+    int64_t const stride = mode.stride.number;
+    if (extent == 1) continue;
+    if ((extent & (extent - 1)) != 0 || (stride & (stride - 1)) != 0 || (taken & (extent - 1) * stride) != 0)
+      return false;
+    taken |= (extent - 1) * stride;
   }
-};
+  return true;
+}
 
-/// Tries spreadings on the first warp of each access. The other warps' offsets differ from these by a constant.
+/// Tries spreadings on the first request of each access, and then on the rest, unless those must cost the same.
 class BankSearch {
  public:
   int64_t grain = 1;  // the widest vector, which must stay whole
 
-  /// `accesses` is a tuple of (access, vector).
-  constexpr BankSearch(Workspace& w, int64_t bits, Node const& accesses) : bits_(bits), samples_(w) {
+  /// `accesses` is a tuple of (access, vector), within `storage` elements.
+  constexpr BankSearch(Workspace& w, int64_t bits, Node const& accesses, int64_t storage)
+      : w_(&w), bits_(bits), samples_(w) {
     for (Node const& given : accesses) {
-      Node const access = padded(w, given[0], 2);
+      Node const access = given[0];
       Value const vector = given[1].extent;
-      if (!require_access(w, access, bits, vector) || size(access).is(0)) return;
+      if (!access.is_plain_layout()) w.refuse("the access {} is not a layout without a swizzle", access);
+      if (w.refused || !require_access(w, access, bits, vector)) return;
+      if (size(access).is(0)) continue;
+      for (Node const& mode : leaves(w, access))
+        w.require(either(mode.extent <= 1, 0 <= mode.stride), "the access {} has a negative stride", access);
+      if (!(span(w, access) <= storage).is(1)) w.refuse("the access {} reaches past the layout", access);
+      if (w.refused) return;
       List lanes(w);
-      List values(w);
-      for (int i = 0; i < lanes_in_warp && i < size(access[0]).number; ++i)
-        lanes.push(number(value_at(w, access[0], i)));
-      for (int64_t i = 0; values.size() < most_instructions && i < size(access[1]).number; i += vector.number)
-        values.push(number(value_at(w, access[1], i)));
-      samples_.push(branch(w, Kind::tuple, lanes.tuple(), values.tuple(), given[1]));
+      for (int i = 0; i < lanes_in_warp && i < size(access[0]).number; ++i) lanes.push(number(value_at(w, access, i)));
+      samples_.push(branch(w, Kind::tuple, access, given[1], lanes.tuple(), number(has_separate_bits(w, access))));
       grain = max(grain, vector).number;
     }
   }
 
   constexpr bool is_free(Spreading const& spread) const {
     for (Node const& sample : samples_) {
-      Node const* const lanes = sample[0].children;
-      Request request{{}, sample[0].rank, bits_, sample[2].extent.number};
-      for (Node const& value : sample[1]) {
-        for (int i = 0; i < request.lanes; ++i)
-          request.offsets[i] = spread(lanes[i].extent.number + value.extent.number);
-        if (request.conflicts() > 0) return false;
-      }
+      Request request{{}, sample[2].rank, bits_, sample[1].extent.number};
+      Node const* const lanes = sample[2].children;
+      for (int i = 0; i < request.lanes; ++i) request.offsets[i] = spread(lanes[i].extent.number);
+      if (request.conflicts() > 0) return false;
+    }
+    // So does padding, if it is of whole words and comes after a power of two.
+    bool const is_even = (spread.period & (spread.period - 1)) == 0 && spread.padding * bits_ % 32 == 0;
+    for (Node const& sample : samples_) {
+      if (is_even && sample[3].extent.is(1)) continue;
+      if (sum_over_requests(*w_, sample[0], bits_, sample[1].extent.number, &Request::conflicts, spread, 0) > 0)
+        return false;
     }
     return true;
   }
 
  private:
-  static constexpr int most_instructions = 32;
+  Workspace* w_;
   int64_t bits_;
-  List samples_;  // (offsets of lanes, offsets of instructions, vector)
+  List samples_;  // (access, vector, offsets of the first request, whether it has separate bits)
 };
 
 /// The swizzle with the fewest bits, or `keep`. It must map the layout's storage onto itself.
@@ -190,10 +220,11 @@ constexpr Node find_padding(Workspace& w, BankSearch const& search, Node const& 
 constexpr Node conflict_free(Workspace& w, Node const& layout, Node const& bits, Node const& prefers_padding,
                              Node const& accesses) {
   if (!require_known_offsets(w, layout)) return layout;
-  BankSearch const search(w, bits.extent.number, accesses);
+  int64_t const storage = span(w, layout).number;
+  if (storage < 0 || storage > int64_t(1) << 40) return w.refuse("the layout is too large for shared memory"), layout;
+  BankSearch const search(w, bits.extent.number, accesses, storage);
   if (w.refused || search.is_free({})) return layout;
   int64_t const row = 8 * bank_row_bytes / bits.extent.number;
-  int64_t const storage = span(w, layout).number;
   Node result = prefers_padding.extent.is(1) ? find_padding(w, search, layout, row, storage) : keep();
   if (!result.is(Kind::keep)) return result;
   if (Node const swizzle = find_swizzle(w, search, row, storage); !swizzle.is(Kind::keep))

@@ -1,0 +1,14 @@
+# The wheel: the extension, and what cells are built from. `pip install .` runs this.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(nanobind CONFIG REQUIRED)
+
+set_target_properties(tilework-pictures PROPERTIES POSITION_INDEPENDENT_CODE ON)
+nanobind_add_module(_core NOMINSIZE core.cpp)
+target_link_libraries(_core PRIVATE tilework::pictures)
+
+file(GENERATE OUTPUT options.json CONTENT
+  "{\"checked\": \"${instrumentation}\", \"library\": \"${checks_library}\", \"linking\": \"${checks_linking}\"}")
+
+install(TARGETS _core tilework-pictures DESTINATION tilework)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/options.json DESTINATION tilework)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include DESTINATION tilework USE_SOURCE_PERMISSIONS)
