@@ -2,9 +2,11 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(NvidiaCutlass QUIET)
 
-add_executable(tilework-cli cli/main.cpp cli/atom.cpp cli/eval.cpp)
+add_executable(tilework-cli cli/main.cpp cli/atom.cpp cli/eval.cpp cli/banks.cpp cli/draw.cpp)
+# Their work is done in functions that the files before them and the pictures have compiled already.
+set_source_files_properties(cli/banks.cpp cli/draw.cpp PROPERTIES COMPILE_OPTIONS -O0)
 set_target_properties(tilework-cli PROPERTIES OUTPUT_NAME tilework)
-target_link_libraries(tilework-cli PRIVATE tilework::tilework CLI11::CLI11)
+target_link_libraries(tilework-cli PRIVATE tilework::pictures CLI11::CLI11)
 
 add_executable(tilework-demo demo/main.cpp demo/gpu.cu)
 target_link_libraries(tilework-demo PRIVATE tilework::simulator)

@@ -26,8 +26,8 @@ struct AtomDescription {
   std::string instruction{};  ///< its PTX, without operands; empty if the compiler chooses
   std::string remark{};
   int architecture = 0;  ///< the least that it compiles for, as 80 for sm_80; 0 for any
-  Term shape;        ///< (M,N,K), or a copy's (rows, columns)
-  Term threads;      ///< the lane of each thread
+  Term shape;            ///< (M,N,K), or a copy's (rows, columns)
+  Term threads;          ///< the lane of each thread
   std::vector<AtomOperand> operands{};
 };
 
@@ -41,15 +41,15 @@ struct Holder {
 /// Who holds each element of an operand, by row and column. The lowest lane comes first.
 inline std::vector<std::vector<std::vector<Holder>>> holders(AtomDescription const& atom, AtomOperand const& operand) {
   std::map<int64_t, std::vector<Holder>> by_index;
-  int64_t const rows = size(operand.tile.at(0)).integer();
-  int64_t const columns = size(operand.tile.at(1)).integer();
+  int64_t const rows = detail::count_of(operand.tile.at(0));
+  int64_t const columns = detail::count_of(operand.tile.at(1));
   std::vector<std::vector<Holder>*> elements;
   for (int64_t i = 0; i < rows * columns; ++i) elements.push_back(&by_index[operand.tile(i).integer()]);
 
   std::multimap<int, int> threads;
-  for (int thread = 0; thread < size(atom.threads).integer(); ++thread)
+  for (int thread = 0; thread < detail::count_of(atom.threads); ++thread)
     threads.emplace(int(atom.threads(thread).integer()), thread);
-  int64_t const values = size(operand.layout.at(1)).integer();
+  int64_t const values = detail::count_of(operand.layout.at(1));
   for (auto const& [lane, thread] : threads) {
     for (int value = 0; value < values; ++value) {
       int64_t const index = operand.layout(thread, value).integer();
@@ -77,24 +77,24 @@ inline AtomDescription mma_description(char const* name, int architecture, char 
                                        Term const& threads, std::vector<AtomOperand> operands) {
   int const modes[3][2] = {{0, 2}, {1, 2}, {0, 1}};
   for (int i = 0; i < 3; ++i)
-    operands[i].tile = make_layout(Term::tuple({shape.at(modes[i][0]), shape.at(modes[i][1])}));
+    operands[i].tile = column_major(Term::tuple({shape.at(modes[i][0]), shape.at(modes[i][1])}));
   return {AtomDescription::Kind::mma, name, "", instruction, "", architecture, shape, threads, std::move(operands)};
 }
 
 /// A shape or a layout as a layout of two modes: one row, if it has a single mode, and otherwise mode 0 by the rest.
 inline Term as_matrix(Term const& tile) {
-  Term const layout = tile.is_layout() ? tile : make_layout(tile);
+  Term const layout = tile.is_layout() ? tile : column_major(tile);
   std::vector<Term> const modes = layout.modes();
   if (modes.size() == 2) return layout;
-  if (modes.size() < 2) return composition(layout, make_layout(Term::tuple({1, size(layout)})));
+  if (modes.size() < 2) return perform<op::composition>(layout, column_major(Term::tuple({1, count_of(layout)})));
   return layout.with_modes({modes[0], Term::nest({modes.begin() + 1, modes.end()})});
 }
 
 /// An atom's elements in rows of 16 bytes.
 inline Term in_rows(Term const& thread_values, int bits) {
-  int64_t const count = cosize(thread_values).integer();
+  int64_t const count = perform<op::cosize>(thread_values).integer();
   int64_t const columns = bits <= 128 && count % (128 / bits) == 0 ? 128 / bits : count;
-  return make_layout(Term::tuple({count / columns, columns}), LayoutRight{});
+  return row_major(count / columns, columns);
 }
 
 template <class T>
@@ -131,7 +131,9 @@ AtomDescription describe(Mma const& mma) {
     Term const threads = mma.get_thr_layout_vmnk();
     Term const layouts[] = {mma.get_layoutA_TV(), mma.get_layoutB_TV(), mma.get_layoutC_TV()};
     for (int i = 0; i < 3; ++i)
-      atom.operands[i].layout = Term::nest({coalesce(composition(layouts[i].at(0), threads)), layouts[i].at(1)});
+      atom.operands[i].layout = Term::nest(
+          {detail::perform<detail::op::coalesce>(detail::perform<detail::op::composition>(layouts[i].at(0), threads)),
+           layouts[i].at(1)});
     std::string const name = "TiledMMA " + Term(tile_shape(mma)).to_string() + " of " + atom.name;
     return detail::mma_description(name.c_str(), 0, "", tile_shape(mma), threads, atom.operands);
   } else {
@@ -148,9 +150,9 @@ AtomDescription describe([[maybe_unused]] Copy const& copy) {
     atom.operands = {detail::operand_of<T, decltype(copy.get_layoutS_TV())>("source"),
                      detail::operand_of<T, decltype(copy.get_layoutD_TV())>("destination")};
     std::vector<Term> extents = Term(typename Copy::Tiler_MN{}).modes();
-    for (Term& extent : extents) extent = size(extent);
+    for (Term& extent : extents) extent = detail::count_of(extent);
     for (AtomOperand& side : atom.operands) side.tile = detail::as_matrix(Term::tuple(extents));
-    atom.threads = make_layout(size(copy));
+    atom.threads = detail::column_major(typename Copy::TiledNumThr{});
     atom.name = "TiledCopy " + Term::tuple(extents).to_string();
   } else {
     atom.operands = {detail::operand_of<T, typename Copy::ValLayoutSrc>("source"),
@@ -158,7 +160,7 @@ AtomDescription describe([[maybe_unused]] Copy const& copy) {
     for (AtomOperand& side : atom.operands) side.tile = detail::in_rows(typename Copy::ValLayoutRef{}, side.bits);
     atom.name = "Copy_Atom";
   }
-  atom.shape = shape(atom.operands[0].tile);
+  atom.shape = detail::perform<detail::op::shape>(atom.operands[0].tile);
   return atom;
 }
 

@@ -215,4 +215,20 @@ struct detail::AtRunTime {
   }
 };
 
+// The pictures may be compiled by nvcc, which warns if a Term meets a function that kernels can also call. So they use
+// these, and `perform`.
+namespace detail {
+
+inline int64_t count_of(Term const& shaped) { return perform<op::size>(shaped).integer(); }
+
+inline Term column_major(Term const& shape) {
+  return perform<op::make_layout>(shape, perform<op::compact_col_major>(shape));
+}
+
+inline Term row_major(int64_t rows, int64_t columns) {
+  Term const shape = Term::tuple({rows, columns});
+  return perform<op::make_layout>(shape, perform<op::compact_row_major>(shape));
+}
+
+}  // namespace detail
 }  // namespace tilework

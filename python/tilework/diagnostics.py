@@ -4,9 +4,7 @@ import re
 
 _ERROR = re.compile(r"(?:error(?: #[\w-]+)?: |(?=undefined reference))(.*)")
 # g++ shows a refusal as a template's argument, and nvcc as a value that it was asked to report.
-_REFUSAL = re.compile(
-    r'Because<[^"\n]*"((?:[^"\\\n]|\\.)*)"|^\s*(?:\S+: )?(?:note|remark|message)[^\n]*?"?(\w+\(.*\): [^"\n]*)', re.M
-)
+_REFUSAL = re.compile(r'Because<[^"\n]*"((?:[^"\\\n]|\\.)*)"|output from std::__report_constexpr_value\nat .*\n(.*)')
 _WARNING = re.compile(r"^cell\.cpp[:(]\d+.*warning.*", re.M)
 _CELL_LINE = re.compile(r"cell\.cpp[:(](\d+)|line (\d+) of cell\.cpp")
 _LONGEST = 400
@@ -19,7 +17,7 @@ def first_error(messages: str, source: str) -> str:
     first = errors[0]
     its_own = messages[: errors[1].start()].rpartition("\n")[0] if len(errors) > 1 else messages
     text = first[1].removeprefix("static assertion failed: ")
-    if "tilework refuses this" in messages and (refusal := _REFUSAL.search(its_own)):
+    if "tilework refuses this" in text and (refusal := _REFUSAL.search(its_own)):
         text = re.sub(r"\\(.)", r"\1", refusal[1] or refusal[2])
     text = "error: " + (text if len(text) <= _LONGEST else text[:_LONGEST] + "...")
 

@@ -117,6 +117,7 @@ inline void require_multiple(std::vector<int64_t> const& whole, std::vector<int6
 }  // namespace detail::pictures
 
 TILEWORK_DETAIL_LINKABLE Picture gemm_picture(Term const& problem, Term const& block, AtomDescription const& mma) {
+  using namespace detail;
   using namespace detail::pictures;
   if (mma.kind != AtomDescription::Kind::mma) throw std::invalid_argument(mma.name + " does not multiply");
   std::vector<int64_t> const whole = extents_of(problem, 3, "problem");
@@ -131,29 +132,31 @@ TILEWORK_DETAIL_LINKABLE Picture gemm_picture(Term const& problem, Term const& b
   Owners const owners(holders(mma, c));
 
   Picture picture{"A GEMM of " + by(whole[0], whole[1]) + "x" + to_string(whole[2]) + " in blocks, warps and threads"};
-  add_level(picture, budget,
-            "C in blocks of " + by(tile[0], tile[1]) + "; K in steps of " + to_string(tile[2]), "#",
+  add_level(picture, budget, "C in blocks of " + by(tile[0], tile[1]) + "; K in steps of " + to_string(tile[2]), "#",
             cut(whole[0], tile[0]), cut(whole[1], tile[1]),
             [&](int64_t row, int64_t column) { return int(row / tile[0] + column / tile[1] * tiles(0)); });
   add_level(picture, budget, "Block #0 in warps", "W", owners.spans(0, tile[0], &Owners::warp),
             owners.spans(1, tile[1], &Owners::warp),
             [&](int64_t row, int64_t column) { return owners.warp(row, column); });
   bool const repeats = owners.extent(0) < tile[0] || owners.extent(1) < tile[1];
-  add_level(picture, budget,
-            "Warp W0 in threads" + (repeats ? "; this repeats every " + by(owners.extent(0), owners.extent(1)) : ""), "T",
-            owners.spans_of_first_warp(0, owners.extent(0)), owners.spans_of_first_warp(1, owners.extent(1)),
-            [&](int64_t row, int64_t column) { return owners.warp(row, column) == 0 ? owners.thread(row, column) : -1; });
+  add_level(
+      picture, budget,
+      "Warp W0 in threads" + (repeats ? "; this repeats every " + by(owners.extent(0), owners.extent(1)) : ""), "T",
+      owners.spans_of_first_warp(0, owners.extent(0)), owners.spans_of_first_warp(1, owners.extent(1)),
+      [&](int64_t row, int64_t column) { return owners.warp(row, column) == 0 ? owners.thread(row, column) : -1; });
   std::vector<int> numbers = lit_groups(picture);
   for (int& number : numbers) number /= levels;
   numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
   picture.legend = numbered_legend("", numbers);
-  picture.notes = {"# is a block, W a warp and T a thread. M runs down and N across. Each piece of C needs the rows of A "
-                   "to its left and the columns of B above it."};
+  picture.notes = {
+      "# is a block, W a warp and T a thread. M runs down and N across. Each piece of C needs the rows of A "
+      "to its left and the columns of B above it."};
   return picture;
 }
 
 TILEWORK_DETAIL_LINKABLE Picture gemm_picture(Term const& problem, Term const& block, Term const& warp,
                                               Term const& thread) {
+  using namespace detail;
   using namespace detail::pictures;
   require_multiple(extents_of(block, 3, "block's tile"), extents_of(warp, 2, "warp's tile"));
   require_multiple(extents_of(warp, 2, "warp's tile"), extents_of(thread, 2, "thread's tile"));
@@ -161,12 +164,13 @@ TILEWORK_DETAIL_LINKABLE Picture gemm_picture(Term const& problem, Term const& b
     throw std::invalid_argument("a warp has 32 threads, but " + warp.to_string() + " holds " + to_string(lanes) +
                                 " tiles of " + thread.to_string());
   }
-  Term const tile = make_layout(Term::tuple({block.at(0), block.at(1)}));
-  Term const warps = zipped_divide(tile, warp);
-  Term const lanes = zipped_divide(warps.at(0), thread);
+  Term const tile = column_major(Term::tuple({block.at(0), block.at(1)}));
+  Term const warps = perform<op::zipped_divide>(tile, warp);
+  Term const lanes = perform<op::zipped_divide>(warps.at(0), thread);
   Term const threads = Term::nest({lanes.at(1), warps.at(1)});
   AtomOperand const c{"C", "", 0, Term::nest({threads, lanes.at(0)}), tile};
-  return gemm_picture(problem, block, {.shape = block, .threads = make_layout(size(threads)), .operands = {c, c, c}});
+  return gemm_picture(problem, block,
+                      {.shape = block, .threads = column_major(count_of(threads)), .operands = {c, c, c}});
 }
 
 }  // namespace tilework

@@ -20,7 +20,7 @@ class LayoutPanels {
   /// The modes from 2 on give further panels; or, if `flat`, further columns.
   LayoutPanels(Term const& layout, Budget& budget, bool flat = false) {
     require_layout(layout);
-    std::vector<Term> modes = shape(layout).modes();
+    std::vector<Term> modes = perform<op::shape>(layout).modes();
     while (modes.size() < 2) modes.insert(modes.begin(), 1);
     if (flat && modes.size() > 2) modes = {modes[0], Term::tuple({modes.begin() + 1, modes.end()})};
     Term const rest = Term::tuple({modes.begin() + 2, modes.end()});
@@ -32,7 +32,7 @@ class LayoutPanels {
     Picture::Panel panel = blank_panel("", ticks_of(modes[0]), ticks_of(modes[1]));
     int64_t const abreast = std::max<int64_t>(32 / (columns_ + 2), 1);
     for (int64_t slice = 0; slice < slices; ++slice) {
-      if (modes.size() > 2) panel.heading = "(_,_," + idx2crd(Term(slice), rest).to_string().substr(1);
+      if (modes.size() > 2) panel.heading = "(_,_," + perform<op::idx2crd>(Term(slice), rest).to_string().substr(1);
       panel.grid_row = int(slice / abreast);
       panel.grid_column = int(slice % abreast);
       panels.push_back(panel);
@@ -62,7 +62,7 @@ inline Term on_consecutive_offsets(Term const& swizzle, int bits) {
   int64_t const highest = parts[0].integer() + parts[1].integer() + std::abs(parts[2].integer());
   int64_t const count = int64_t(1) << std::min<int64_t>(highest, 62);
   int64_t const columns = std::min<int64_t>(count, 8 * engine::bank_row_bytes / bits);
-  return composition(swizzle, make_layout(Term::tuple({count / columns, columns}), LayoutRight{}));
+  return perform<op::composition>(swizzle, row_major(count / columns, columns));
 }
 
 /// Finds which element of a layout each element of a composition or a divide is, and which lie past its end. The same
@@ -70,7 +70,7 @@ inline Term on_consecutive_offsets(Term const& swizzle, int bits) {
 class Origins {
  public:
   Origins(engine::Operation const& step, Term const& layout, Term const& tiler)
-      : coordinates_(Term::apply(step, {axes(shape(layout), tiler), tiler})) {}
+      : coordinates_(Term::apply(step, {axes(perform<op::shape>(layout), tiler), tiler})) {}
 
   /// An index of the layout, or -1.
   int64_t of(int64_t index) const {
@@ -89,7 +89,7 @@ class Origins {
   Term axes(Term const& shape, Term const& tiler) {
     if (!tiler.is_tuple() && !(tiler == _ && shape.is_tuple())) {
       extents_.push_back(count_of(shape));
-      return make_layout(Term(extents_.back()), Term(1).along(std::ssize(extents_) - 1));
+      return perform<op::make_layout>(Term(extents_.back()), Term(1).along(std::ssize(extents_) - 1));
     }
     std::vector<Term> modes = shape.modes();
     for (int i = 0; i < std::ssize(modes); ++i)
@@ -113,7 +113,7 @@ inline engine::Operation step_named(std::string const& name) {
 /// The tile that each element of a layout falls in.
 inline std::vector<int> tile_numbers(Term const& layout, Term const& tiler) {
   Origins const origins(op::zipped_divide::definition(), layout, tiler);
-  Term const tiles = zipped_divide(layout, tiler);
+  Term const tiles = perform<op::zipped_divide>(layout, tiler);
   int64_t const tile_size = count_of(tiles.at(0));
   std::vector<int> numbers(count_of(layout));
   for (int64_t index = count_of(tiles) - 1; index >= 0; --index) {
@@ -125,6 +125,7 @@ inline std::vector<int> tile_numbers(Term const& layout, Term const& tiler) {
 }  // namespace detail::pictures
 
 TILEWORK_DETAIL_LINKABLE Picture layout_picture(Term const& layout) {
+  using namespace detail;
   using namespace detail::pictures;
   Budget budget(slicing_advice);
   LayoutPanels drawn(layout, budget);
@@ -151,6 +152,7 @@ TILEWORK_DETAIL_LINKABLE Picture layout_picture(Term const& layout) {
 }
 
 TILEWORK_DETAIL_LINKABLE Picture bank_picture(Term const& layout_or_swizzle, int bits) {
+  using namespace detail;
   using namespace detail::pictures;
   if (bits < 1 || bits > 128 || !std::has_single_bit(unsigned(bits)))
     throw std::invalid_argument("an element has 1, 2, 4, 8, 16, 32, 64 or 128 bits, not " + to_string(bits));
@@ -173,8 +175,9 @@ TILEWORK_DETAIL_LINKABLE Picture bank_picture(Term const& layout_or_swizzle, int
 }
 
 TILEWORK_DETAIL_LINKABLE Picture step_picture(std::string const& operation, Term const& layout, Term const& tiler) {
+  using namespace detail;
   using namespace detail::pictures;
-  detail::engine::Operation const step = step_named(operation);
+  engine::Operation const step = step_named(operation);
   bool const divides = operation != "composition";
   Term const result = Term::apply(step, {layout, tiler});
   Budget budget(slicing_advice);

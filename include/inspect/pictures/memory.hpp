@@ -33,8 +33,10 @@ inline Picture::Panel memory_panel(Touches const& place, Budget& budget) {
     std::string const turn = "#" + to_string(turns[thread]++);
     if (cell.groups.empty()) cell = {"T" + to_string(thread) + "\n" + turn, Colour::category(thread)};
     if (std::find(cell.groups.begin(), cell.groups.end(), thread) == cell.groups.end()) cell.groups.push_back(thread);
-    if (cell.note.size() < 100) cell.note += (cell.note.empty() ? "T" : ", T") + to_string(thread) + " " + turn;
-    else if (!cell.note.ends_with("...")) cell.note += ", ...";
+    if (cell.note.size() < 100)
+      cell.note += (cell.note.empty() ? "T" : ", T") + to_string(thread) + " " + turn;
+    else if (!cell.note.ends_with("..."))
+      cell.note += ", ...";
   }
   return panel;
 }
@@ -42,6 +44,7 @@ inline Picture::Panel memory_panel(Touches const& place, Budget& budget) {
 }  // namespace detail::pictures
 
 TILEWORK_DETAIL_LINKABLE Picture memory_picture(std::vector<Touches> const& places) {
+  using namespace detail;
   using namespace detail::pictures;
   if (places.empty()) throw std::invalid_argument("there is no access to draw");
   Budget budget("slice the accesses, to one warp or one array");
@@ -52,14 +55,16 @@ TILEWORK_DETAIL_LINKABLE Picture memory_picture(std::vector<Touches> const& plac
   }
   picture.legend = numbered_legend("T", lit_groups(picture));
   picture.notes = {
-      "A row is 128 bytes: the 32 banks of shared memory, or 4 sectors of global memory. T is the first thread to touch a "
+      "A row is 128 bytes: the 32 banks of shared memory, or 4 sectors of global memory. T is the first thread to "
+      "touch a "
       "word, and # counts that thread's accesses."};
   return picture;
 }
 
 TILEWORK_DETAIL_LINKABLE Picture access_picture(Term const& access, int bits, int vector) {
+  using namespace detail;
   using namespace detail::pictures;
-  Term const conflicts = Term::apply(detail::op::bank_conflicts::definition(), {access, bits, vector});
+  Term const conflicts = Term::apply(op::bank_conflicts::definition(), {access, bits, vector});
   if (bits * vector < 8) throw std::invalid_argument("a thread moves at least a byte; give it a longer vector");
   Touches place{"bank conflicts: " + conflicts.to_string(), bits * vector / 8};
   int64_t const threads = count_of(access.at(0));
@@ -68,7 +73,7 @@ TILEWORK_DETAIL_LINKABLE Picture access_picture(Term const& access, int bits, in
     for (int thread = 0; thread < threads; ++thread) {
       int64_t byte = 0;
       if (__builtin_mul_overflow(access(first + thread).integer() / vector, place.width, &byte))
-        throw LayoutError(detail::engine::overflow_cause);
+        throw LayoutError(engine::overflow_cause);
       place.touches.push_back({thread, byte});
     }
   }

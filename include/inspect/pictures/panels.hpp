@@ -35,8 +35,6 @@ class Budget {
   int64_t panels_ = 0;
 };
 
-inline int64_t count_of(Term const& shaped) { return size(shaped).integer(); }
-
 inline void require_layout(Term const& term) {
   if (!term.is_layout()) throw LayoutError(term.to_string() + " is not a layout");
 }
@@ -54,12 +52,12 @@ inline std::vector<Picture::Tick> ticks_of(Term const& shape) {
   std::vector<Picture::Tick> ticks = numbered(count);
   std::vector<int64_t> periods;
   int64_t period = 1;
-  for (Term const& extent : flatten(shape).modes()) {
+  for (Term const& extent : perform<op::flatten>(shape).modes()) {
     period *= extent.integer();
     if (1 < period && period < count) periods.push_back(period);
   }
   for (int64_t i = 0; i < count && !periods.empty(); ++i) {
-    ticks[i].label += "\n" + idx2crd(Term(i), shape).to_string();
+    ticks[i].label += "\n" + perform<op::idx2crd>(Term(i), shape).to_string();
     ticks[i].rule = i % periods.back() == 0 ? 2 : int(i % periods.front() == 0);
   }
   return ticks;

@@ -46,19 +46,21 @@ inline void explain_holders(Picture& picture) {
   for (Picture::Panel const& panel : picture.panels) {
     for (Picture::Cell const& cell : panel.cells) shared = shared || !cell.note.empty();
   }
-  picture.notes.insert(picture.notes.begin(), std::string("T is a thread, and V numbers its values.") +
-                                                  (shared ? " Where several hold an element, the first is shown." : ""));
+  picture.notes.insert(picture.notes.begin(),
+                       std::string("T is a thread, and V numbers its values.") +
+                           (shared ? " Where several hold an element, the first is shown." : ""));
 }
 
 }  // namespace detail::pictures
 
 TILEWORK_DETAIL_LINKABLE Picture thread_value_picture(Term const& thread_values, Term const& tile) {
+  using namespace detail;
   using namespace detail::pictures;
   require_layout(thread_values);
   if (thread_values.modes().size() != 2)
     throw LayoutError(thread_values.to_string() + " does not have the two modes (thread, value)");
-  AtomDescription map{.shape = 0, .threads = make_layout(size(thread_values.at(0)))};
-  AtomOperand const operand{"", "", 0, thread_values, detail::as_matrix(tile)};
+  AtomDescription map{.shape = 0, .threads = column_major(count_of(thread_values.at(0)))};
+  AtomOperand const operand{"", "", 0, thread_values, as_matrix(tile)};
   Budget budget(tiling_advice);
   Picture picture{thread_values.to_string() + " on " + tile.to_string(), {holders_panel("", map, operand, budget)}};
   explain_holders(picture);
@@ -66,13 +68,15 @@ TILEWORK_DETAIL_LINKABLE Picture thread_value_picture(Term const& thread_values,
 }
 
 TILEWORK_DETAIL_LINKABLE Picture atom_picture(AtomDescription const& atom) {
+  using namespace detail;
   using namespace detail::pictures;
   Budget budget(tiling_advice);
   Picture picture{atom.name + atom.parameters};
   auto const add = [&](int which, char const* modes, int grid_row, int grid_column) {
     AtomOperand const& operand = atom.operands.at(which);
     bool const transposed = operand.name == "B";
-    picture.panels.push_back(holders_panel(operand.name + modes + ", " + operand.type, atom, operand, budget, transposed));
+    picture.panels.push_back(
+        holders_panel(operand.name + modes + ", " + operand.type, atom, operand, budget, transposed));
     picture.panels.back().grid_row = grid_row;
     picture.panels.back().grid_column = grid_column;
   };
