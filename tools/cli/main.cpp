@@ -43,7 +43,10 @@ int main(int argc, char** argv) try {
   } catch (CLI::ParseError const& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
-  int const status = atom->parsed() ? cli::atom(name) : draw->parsed() ? cli::draw(drawing) : banks->parsed() ? cli::banks(banking) : cli::eval(expression, explain);
+  int const status = atom->parsed()    ? cli::atom(name)
+                     : draw->parsed()  ? cli::draw(drawing)
+                     : banks->parsed() ? cli::banks(banking)
+                                       : cli::eval(expression, explain);
   if (!std::cout.flush()) throw std::runtime_error("could not write to standard output");
   return status;
 } catch (std::exception const& error) {
