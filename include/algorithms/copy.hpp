@@ -63,7 +63,8 @@ constexpr void require_runs(Workspace& w, Node const& layout, Node const& count,
 }
 
 /// The number of instructions. `atom` is (values that a thread reads, that it writes, that it must write side by side,
-/// advice). A narrow ldmatrix reads a whole row for each thread, and writes fewer.
+/// advice, values that it must read side by side). A narrow ldmatrix reads a whole row for each thread, and writes
+/// fewer.
 constexpr Node count_calls(Workspace& w, Node const& from, Node const& to, Node const& atom) {
   Value const reads = atom[0].extent;
   Value const writes = atom[1].extent;
@@ -73,7 +74,7 @@ constexpr Node count_calls(Workspace& w, Node const& from, Node const& to, Node 
   Value const calls = size(from) / reads;
   w.require(equal(calls * writes, size(to)), "the source gives {} values, but the destination has {}", calls * writes,
             size(to));
-  require_runs(w, from, atom[0], "source", atom[3]);
+  require_runs(w, from, atom[4], "source", atom[3]);
   require_runs(w, to, atom[2], "destination", atom[3]);
   return number(size(to).known() ? size(to) / writes : calls);
 }
@@ -163,7 +164,8 @@ struct AtomUse {
   static_assert(Op::destination == Space::generic || Op::destination == To::space,
                 "copy: the destination is not in the atom's memory space; tag it with make_gmem_ptr or make_smem_ptr");
   using type = tuple<Int<Atom::NumValSrc>, Int<Atom::NumValDst>,
-                     Int<std::extent_v<typename Op::DRegisters> == 1 ? Atom::NumValDst : 1>, Word<Advice<Op>>>;
+                     Int<std::extent_v<typename Op::DRegisters> == 1 ? Atom::NumValDst : 1>, Word<Advice<Op>>,
+                     Int<std::extent_v<typename Op::SRegisters> == 1 ? Atom::NumValSrc : 1>>;
 };
 
 /// Whether the values from index `first` on are to be copied.

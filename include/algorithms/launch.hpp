@@ -34,11 +34,17 @@ void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, LaunchOptions 
     check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, int(options.shared_bytes)));
   }
   void* addresses[] = {&arguments..., nullptr};
-  cudaLaunchAttribute overlap{};
-  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  overlap.val.programmaticStreamSerializationAllowed = 1;
-  cudaLaunchConfig_t const config{grid,           block,    options.shared_bytes,
-                                  options.stream, &overlap, options.overlap ? 1U : 0U};
+  cudaLaunchAttribute attributes[2] = {};
+  unsigned count = 0;
+  if (options.overlap) {
+    attributes[count].id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    attributes[count++].val.programmaticStreamSerializationAllowed = 1;
+  }
+  if (options.cluster != 1) {
+    attributes[count].id = cudaLaunchAttributeClusterDimension;
+    attributes[count++].val.clusterDim = {unsigned(options.cluster), 1, 1};
+  }
+  cudaLaunchConfig_t const config{grid, block, options.shared_bytes, options.stream, attributes, count};
   check_cuda(cudaLaunchKernelExC(&config, reinterpret_cast<void const*>(kernel), addresses));
 }
 

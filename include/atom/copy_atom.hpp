@@ -64,17 +64,28 @@ struct Copy_Atom : Copy_Traits<Op> {
   template <TensorLike From, TensorLike To, Integral Index, std::same_as<bool>... Valid>
   TILEWORK_HOST_DEVICE static void call_at(From const& from, To& to, Index call, Valid... valid) {
     using Source = typename Op::SRegisters;
+    if constexpr (std::extent_v < Source >> 1) {
+      Source words;
+      detail::gather(words, from, int(call * NumValSrc));
+      issue(words, to, call);
+    } else {
+      auto const* source = detail::address_of(from, call * NumValSrc);
+      if ((valid && ...)) detail::require_aligned(source, alignof(Source));
+      issue(*reinterpret_cast<Source const*>(source), to, call, valid...);
+    }
+  }
+
+ private:
+  template <class Source, TensorLike To, Integral Index, std::same_as<bool>... Valid>
+  TILEWORK_HOST_DEVICE static void issue(Source const& source, To& to, Index call, Valid... valid) {
     using Destination = typename Op::DRegisters;
-    static_assert(std::extent_v<Source> == 1, "a copy instruction reads one word for each thread");
-    auto const* source = detail::address_of(from, call * NumValSrc);
-    if ((valid && ...)) detail::require_aligned(source, alignof(Source));
     if constexpr (std::extent_v<Destination> == 1) {
       auto* destination = detail::address_of(to, call * NumValDst);
       detail::require_aligned(destination, alignof(Destination));
-      Op::copy(*reinterpret_cast<Source const*>(source), *reinterpret_cast<Destination*>(destination), valid...);
+      Op::copy(source, *reinterpret_cast<Destination*>(destination), valid...);
     } else {
       Destination words;
-      Op::copy(*reinterpret_cast<Source const*>(source), words, valid...);
+      Op::copy(source, words, valid...);
       detail::scatter(words, to, int(call * NumValDst));
     }
   }

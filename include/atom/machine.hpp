@@ -31,6 +31,7 @@ struct LaunchOptions {
   std::size_t shared_bytes = 0;
   cudaStream_t stream = nullptr;
   bool overlap = false;  ///< on sm_90 and later, start early; the kernel must call `wait_for_previous_kernel`
+  int cluster = 1;       ///< on sm_90 and later, the blocks along x that run together; it must divide the grid
 };
 
 /// How an instruction touches memory. A cp.async is an `async_load` and an `async_store`; ldmatrix is a `matrix_load`.
@@ -122,12 +123,18 @@ TILEWORK_DEVICE std::uint32_t shared_address(void const* pointer) {
 
 }  // namespace detail
 
-/// The block's dynamic shared memory, as much as the launch asked for, aligned to 128 bytes.
+/// The block's dynamic shared memory, as much as the launch asked for, aligned to 128 bytes, or to 1024 if `T` needs
+/// more.
 template <class T>
 TILEWORK_HOST_DEVICE T* dynamic_shared_memory() {
 #if defined(__CUDA_ARCH__)
-  extern __shared__ __align__(128) unsigned char tilework_dynamic_shared[];
-  return reinterpret_cast<T*>(tilework_dynamic_shared);
+  if constexpr (alignof(T) <= 128) {
+    extern __shared__ __align__(128) unsigned char tilework_dynamic_shared[];
+    return reinterpret_cast<T*>(tilework_dynamic_shared);
+  } else {
+    extern __shared__ __align__(1024) unsigned char tilework_aligned_dynamic_shared[];
+    return reinterpret_cast<T*>(tilework_aligned_dynamic_shared);
+  }
 #else
   return static_cast<T*>(Machine::current().dynamic_shared_memory());
 #endif

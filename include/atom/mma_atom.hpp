@@ -12,9 +12,11 @@ struct MMA_Atom;
 template <class Op>
 struct MMA_Atom<MMA_Traits<Op>> : MMA_Atom<Op> {};
 
-/// An instruction with the layouts that say which thread holds which element.
+namespace detail {
+
+/// What every `MMA_Atom` has, wherever its instruction takes A and B from.
 template <class Op>
-struct MMA_Atom : MMA_Traits<Op> {
+struct MmaAtomBase : MMA_Traits<Op> {
   using Operation = Op;
   using Traits = MMA_Traits<Op>;
   using LayoutA_TV = typename Traits::ALayout;
@@ -24,20 +26,27 @@ struct MMA_Atom : MMA_Traits<Op> {
   using FrgTypeB = typename Traits::ValTypeB;
   using FrgTypeC = typename Traits::ValTypeC;
 
-  /// Registers for a partition of A, in the order of its strides so that a copy into them can vectorise.
-  template <TensorLike T>
-  TILEWORK_HOST_DEVICE static constexpr auto make_fragment_A(T const& partition) {
-    return make_fragment_like<FrgTypeA>(partition);
-  }
-  /// Registers for a partition of B.
-  template <TensorLike T>
-  TILEWORK_HOST_DEVICE static constexpr auto make_fragment_B(T const& partition) {
-    return make_fragment_like<FrgTypeB>(partition);
-  }
   /// Uninitialised accumulators for a partition of C, or for its shape.
   template <Shaped T>
   TILEWORK_HOST_DEVICE static constexpr auto make_fragment_C(T const& partition) {
     return make_tensor<FrgTypeC>(shape(partition));
+  }
+};
+
+}  // namespace detail
+
+/// An instruction with the layouts that say which thread holds which element.
+template <class Op>
+struct MMA_Atom : detail::MmaAtomBase<Op> {
+  /// Registers for a partition of A, in the order of its strides so that a copy into them can vectorise.
+  template <TensorLike T>
+  TILEWORK_HOST_DEVICE static constexpr auto make_fragment_A(T const& partition) {
+    return make_fragment_like<typename MMA_Traits<Op>::ValTypeA>(partition);
+  }
+  /// Registers for a partition of B.
+  template <TensorLike T>
+  TILEWORK_HOST_DEVICE static constexpr auto make_fragment_B(T const& partition) {
+    return make_fragment_like<typename MMA_Traits<Op>::ValTypeB>(partition);
   }
 
   /// One instruction, on the values that start at the given indices. `gemm` tests the operands and calls this.

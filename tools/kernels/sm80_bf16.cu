@@ -2,6 +2,6 @@
 
 namespace tools {
 
-Registered<KernelsFor<bfloat16_t, t, n>, bfloat16_t> const sm80_bf16;
+Registered<Sm80Kernels<bfloat16_t, t, n>, bfloat16_t> const sm80_bf16;
 
 }  // namespace tools

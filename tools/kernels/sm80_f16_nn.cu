@@ -2,6 +2,6 @@
 
 namespace tools {
 
-Registered<KernelsFor<half_t, n, n>, half_t> const sm80_f16_nn;
+Registered<Sm80Kernels<half_t, n, n>, half_t> const sm80_f16_nn;
 
 }  // namespace tools

@@ -2,6 +2,6 @@
 
 namespace tools {
 
-Registered<KernelsFor<half_t, n, t>, half_t> const sm80_f16_nt;
+Registered<Sm80Kernels<half_t, n, t>, half_t> const sm80_f16_nt;
 
 }  // namespace tools

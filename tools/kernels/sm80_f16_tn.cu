@@ -2,6 +2,6 @@
 
 namespace tools {
 
-Registered<KernelsFor<half_t, t, n>, half_t> const sm80_f16_tn;
+Registered<Sm80Kernels<half_t, t, n>, half_t> const sm80_f16_tn;
 
 }  // namespace tools

@@ -2,6 +2,6 @@
 
 namespace tools {
 
-Registered<KernelsFor<half_t, t, t>, half_t> const sm80_f16_tt;
+Registered<Sm80Kernels<half_t, t, t>, half_t> const sm80_f16_tt;
 
 }  // namespace tools

@@ -3,12 +3,15 @@
 
 #include "policies.hpp"
 
+// Only a build for sm_90 reads Hopper's headers. nvcc lists the targets in rising order, and a comma gives the last.
+#if defined(__CUDA_ARCH_LIST__)
+#if (__CUDA_ARCH_LIST__) >= 900
+#define TILEWORK_DETAIL_WITH_HOPPER
+#include "hopper/launcher.hpp"
+#endif
+#endif
+
 namespace tilework {
-
-/// A list of policies.
-template <class... Policies>
-struct Kernels {};
-
 namespace detail {
 
 template <class... Policies>
@@ -25,8 +28,6 @@ constexpr bool has_target(int first, int last) {
     if (first <= target / 10 && target / 10 <= last) return true;
   }
   return false;
-#elif defined(__CUDACC__)
-  return first <= last;
 #else
   return first <= 80 && 80 <= last;
 #endif
@@ -39,27 +40,25 @@ using OnTargets = std::conditional_t<has_target(First, Last), List, Kernels<>>;
 template <class Input, Order A, Order B>
 auto sm80_kernels() {
   using Base = Sm80Policy<Input, A, B>;
-  constexpr int bytes = sizeof(Input);
+  constexpr int line = Base::block_k;
   if constexpr (Base::order_a != A || Base::order_b != B) {
     return Kernels<>{};
-  } else if constexpr (bytes == 8) {
-    return Kernels<Base, Retiled<Base, 96, 64, 16, 48, 32, 3, 2>>{};
+  } else if constexpr (sizeof(Input) == 8) {
+    return Kernels<Base, Retiled<Base, 96, 64, line, 48, 32, 3, 2>>{};
   } else {
-    constexpr int line = 128 / bytes;
     return Kernels<Base, Retiled<Base, 128, 128, line, 64, 64, 3, 2>, Retiled<Base, 64, 128, line, 32, 64, 6, 1>,
                    Retiled<Base, 64, 16, 2 * line, 16, 16, 4, 1>, Retiled<Base, 16, 64, 2 * line, 16, 16, 4, 1>>{};
   }
 }
 
 template <class Input, Order A, Order B>
-auto kernels_for() {
+auto kernels_before_hopper() {
   using Simt = Kernels<SimtPolicy<Input, A, B>>;
   constexpr int newest = 10000;
   if constexpr (std::is_same_v<Input, float>) {
     return Simt{};
   } else if constexpr (!Sm80Input<Input>) {
-    static_assert(Sm80Input<Input>,
-                  "gemm: the input type is none of half_t, bfloat16_t, tfloat32_t, float, double and int8_t");
+    return Kernels<>{};
   } else if constexpr (std::is_same_v<Input, half_t>) {
     return joined(OnTargets<80, newest, decltype(sm80_kernels<Input, A, B>())>{},
                   OnTargets<75, 79, Kernels<Sm75Policy<A, B>>>{}, OnTargets<70, 74, Kernels<Sm70Policy<A, B>>>{},
@@ -69,17 +68,48 @@ auto kernels_for() {
   }
 }
 
+template <class... P>
+Kernels<Superseded<P>...> superseded(Kernels<P...>);
+
+/// The host cannot tell sm_90 from sm_90a as it compiles, so it lists the kernels of both. Each target compiles one
+/// kind.
+template <class Input, Order A, Order B>
+auto kernels_for() {
+  auto const older = kernels_before_hopper<Input, A, B>();
+#if defined(TILEWORK_DETAIL_WITH_HOPPER)
+  if constexpr (Sm90Input<Input> && has_target(90, 90)) {
+    return joined(Sm90Kernels<Input, A, B>{}, decltype(superseded(older)){});
+  } else
+#endif
+  {
+    return older;
+  }
+}
+
 template <class Input, Order A, Order B>
 using NativeKernels = decltype(kernels_for<Input, A, B>());
 
+/// The `tn` kernels stand in on a target whose family reads no other layout.
+template <class Input, Order A, Order B>
+constexpr bool needs_tn = (A != Order::t || B != Order::n) &&
+                          (sizeof(Input) == 1 ? has_target(80, 10000)
+                                              : std::is_same_v<Input, tfloat32_t> && has_target(90, 90));
+
+template <class Input, Order A, Order B>
+using ReadingKernels =
+    decltype(joined(NativeKernels<Input, A, B>{},
+                    std::conditional_t<needs_tn<Input, A, B>, NativeKernels<Input, Order::t, Order::n>, Kernels<>>{}));
+
 }  // namespace detail
+
+/// The tuned SM80 kernels that read A and B in these orders.
+template <Sm80Input Input, Order A, Order B>
+using Sm80Kernels = decltype(detail::sm80_kernels<Input, A, B>());
 
 /// The kernels for one layout, which compile in a quarter of the time of `DefaultKernels`. They take other layouts too,
 /// by repacking. The kernels all write row-major, so for a column-major C they compute the transpose.
 template <class Input, Order A, Order B, Order C = Order::t>
-using KernelsFor = std::conditional_t<
-    sizeof(Input) == 1 && detail::has_target(80, 10000), detail::NativeKernels<Input, Order::t, Order::n>,
-    detail::NativeKernels<Input, C == Order::t ? A : transposed(B), C == Order::t ? B : transposed(A)>>;
+using KernelsFor = detail::ReadingKernels<Input, C == Order::t ? A : transposed(B), C == Order::t ? B : transposed(A)>;
 
 /// The kernels for every layout, of the newest family that each of the program's targets has.
 template <class Input>

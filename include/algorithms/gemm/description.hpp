@@ -9,7 +9,8 @@ namespace tilework {
 struct GemmDevice {
   int architecture;  ///< of the program's code that runs there, as 80 for sm_80; at most the GPU's own
   int multiprocessors;
-  int shared_bytes;  ///< the most that a block may have
+  int shared_bytes;        ///< the most that a block may have
+  bool has_wgmma = false;  ///< whether that code is sm_90a
 };
 
 /// A policy's choices, and what follows from them.
@@ -20,8 +21,10 @@ struct GemmKernel {
   int element_bytes;  ///< of A and B
   int sum_bytes;
   Order order_a, order_b, order_c;
-  int block_m, block_n, block_k, warp_m, warp_n, stages, alignment, blocks_per_multiprocessor;
+  int block_m, block_n, block_k, warp_m, warp_n, stages, alignment, blocks_per_multiprocessor, cluster_m;
   int shared_bytes;
+  bool uses_wgmma = false;
+  bool superseded = false;  ///< not compiled for sm_90a, where its list has better kernels
 
   /// Instruction, type, tile, stages, layout and alignment, as in `sm80_f16_128x256x64_3_tn_align8`.
   std::string name() const {

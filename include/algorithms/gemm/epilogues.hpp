@@ -35,15 +35,16 @@ struct GemmOutput {
   }
 };
 
-/// Finishes a thread's sums into its partition `c`, a line of atoms at a time. `move(from, to, where)` copies a line
-/// between `c` and registers.
-template <class T, TensorLike Sums, TensorLike Mine, class Out, class Move>
-TILEWORK_DEVICE void finish_sums(Sums const& sums, Mine&& c, Out const& out, Move const& move) {
+/// Finishes a thread's sums into its partition `c`, a line of atoms at a time. `load(from, to, where)` copies a line
+/// from `c` to registers, and `store` copies it back.
+template <class T, TensorLike Sums, TensorLike Mine, class Out, class Load, class Store>
+TILEWORK_DEVICE void finish_sums(Sums const& sums, Mine&& c, Out const& out, Load const& load, Store const& store) {
   using Scalar = typename Out::scalar_type;
   constexpr bool by_rows = T::Policy::order_c == Order::t;
+  constexpr int lines = by_rows ? 1 : 2;
   Tensor where = T::mine(make_identity_tensor(typename T::TileC{}));
   TILEWORK_UNROLL
-  for (int i = 0; i < size < by_rows ? 1 : 2 > (sums); ++i) {
+  for (int i = 0; i < size<lines>(sums); ++i) {
     auto const line = [i] {
       if constexpr (by_rows) {
         return make_coord(_, i, _);
@@ -56,12 +57,12 @@ TILEWORK_DEVICE void finish_sums(Sums const& sums, Mine&& c, Out const& out, Mov
     axpby(out.alpha, sums(line), _0{}, values);
     if (out.beta != 0) {
       clear(held);
-      move(c(line), held, where(line));
+      load(c(line), held, where(line));
       axpby(out.beta, held, _1{}, values);
     }
     TILEWORK_UNROLL
     for (int j = 0; j < size(held); ++j) held(j) = out.finish(values(j), where(line)(j));
-    move(held, c(line), where(line));
+    store(held, c(line), where(line));
   }
 }
 
@@ -70,13 +71,19 @@ struct DirectEpilogue {
   template <class T, class Output>
   static constexpr int shared_bytes = 0;
 
+  /// A function that copies a line between C and registers, in either direction.
+  template <class T, class Out>
+  TILEWORK_DEVICE static auto mover(Out const& out) {
+    bool const whole = out.aligned && T::Policy::block_m <= get<0>(out.left) && T::Policy::block_n <= get<1>(out.left);
+    return [whole, left = out.left]<class From>(From const& from, auto&& to, auto const& where) {
+      if (whole) return copy(AutoVectorizingCopy{}, from, to);
+      copy_within(Copy_Atom<DefaultCopy, typename From::value_type>{}, from, to, where, left);
+    };
+  }
+
   template <class T, TensorLike Sums, TensorLike Tile, class Out>
   TILEWORK_DEVICE static void run(Sums const& sums, Tile const& c, Out const& out, void* /*shared*/) {
-    bool const whole = out.aligned && T::Policy::block_m <= get<0>(out.left) && T::Policy::block_n <= get<1>(out.left);
-    finish_sums<T>(sums, T::mine(c), out, [&](auto const& from, auto&& to, auto const& where) {
-      if (whole) return copy(AutoVectorizingCopy{}, from, to);
-      copy_within(Copy_Atom<DefaultCopy, typename Tile::value_type>{}, from, to, where, out.left);
-    });
+    finish_sums<T>(sums, T::mine(c), out, mover<T>(out), mover<T>(out));
   }
 };
 
@@ -94,17 +101,20 @@ struct StagedEpilogue {
     using Shared =
         Layout<typename T::TileC, decltype(select<contiguous, 1 - contiguous>(Stride<_1, Int<run + vector>>{}))>;
 
-    /// Between C and shared memory, in either direction.
+    /// Between C and shared memory, in either direction. Shared memory gets zeros past the edge.
     template <TensorLike From, TensorLike To, class Out>
     TILEWORK_DEVICE static void move(From const& from, To const& to, Out const& out) {
       int const along = detail::least(get<contiguous>(out.left), run);
       if (out.aligned && along % vector == 0) {
-        copy_within(Move{}.get_slice(threadIdx.x), from, to, replace<contiguous>(out.left, multiple_of<vector>(along)));
+        auto const bound = replace<contiguous>(out.left, multiple_of<vector>(along));
+        if constexpr (is_smem_v<To>) copy_or_zero(Move{}.get_slice(threadIdx.x), from, to, bound);
+        if constexpr (is_gmem_v<To>) copy_within(Move{}.get_slice(threadIdx.x), from, to, bound);
         return;
       }
       for (int i = int(threadIdx.x); i < size(from); i += T::threads) {
         auto const coord = contiguous == 1 ? make_coord(i / run, i % run) : make_coord(i % run, i / run);
-        if (elem_less(coord, out.left)) to(coord) = from(coord);
+        bool const inside = elem_less(coord, out.left);
+        if (inside || is_smem_v<To>) to(coord) = inside ? from(coord) : Output{};
       }
     }
   };
@@ -121,19 +131,21 @@ struct StagedEpilogue {
       S::move(c, staged, out);
       T::synchronize();
     }
-    finish_sums<T>(sums, T::mine(staged), out,
-                   [](auto const& from, auto&& to, auto const& /*where*/) { copy(AutoVectorizingCopy{}, from, to); });
+    auto const move = [](auto const& from, auto&& to, auto const& /*where*/) { copy(AutoVectorizingCopy{}, from, to); };
+    finish_sums<T>(sums, T::mine(staged), out, move, move);
     T::synchronize();
     S::move(staged, c, out);
   }
 };
 
-/// Staged where a tensor core's threads would write less than a sector between them and the tile has a vector for
+/// Staged where the threads of mma.sync would write less than a sector between them and the tile has a vector for
 /// each thread; otherwise direct.
 struct AutomaticEpilogue {
   template <class T, class Output>
   static constexpr bool stages = sizeof(Output) < 4 && size_v<typename T::Mma::ThrID> != 1 &&
-                                 size_v<typename T::TileC> * sizeof(Output) % (16 * T::threads) == 0;
+                                 size_v<typename T::Mma::ThrID> <= warp_size&& size_v<typename T::TileC> *
+                                                                       sizeof(Output) % (16 * T::threads) ==
+                                     0;
   template <class T, class Output>
   using Chosen = std::conditional_t<stages<T, Output>, StagedEpilogue, DirectEpilogue>;
 

@@ -17,14 +17,15 @@ struct GemmWork {
   int tiles;        ///< of all batches
   SplitK split;
 
-  /// The corner of tile `number`, counted through all batches.
+  /// The corner of tile `number`, counted through all batches. A cluster's last tiles may lie below the matrix.
   template <GemmPolicyLike P>
   TILEWORK_HOST_DEVICE Position corner(int number) const {
-    int const rows = ceil_div(product.m, P::block_m);
+    constexpr int cluster = detail::cluster_of<P>;
+    int const rows = ceil_div(product.m, cluster * P::block_m);
     int const columns = ceil_div(product.n, P::block_n);
-    int const batch = product.batches == 1 ? 0 : number / (rows * columns);
-    auto const [row, column] = typename P::TileOrder{}(number - batch * rows * columns, rows, columns);
-    return {row * P::block_m, column * P::block_n, batch};
+    int const batch = product.batches == 1 ? 0 : number / cluster / (rows * columns);
+    auto const [row, column] = typename P::TileOrder{}(number / cluster - batch * rows * columns, rows, columns);
+    return {(row * cluster + number % cluster) * P::block_m, column * P::block_n, batch};
   }
 
   TILEWORK_HOST_DEVICE GemmOutput<Output, GemmScalar<Input, Output>, Functor> output(Position at) const {
@@ -51,12 +52,33 @@ TILEWORK_HOST_DEVICE auto tiles_of(Matrix<T> const& matrix, Position at, int dep
 template <GemmPolicyLike P>
 constexpr int gemm_architecture = detail::most(P::Operation::architecture, P::MainLoop::architecture);
 
+namespace detail {
+
+/// nvcc's pass for the host would instantiate a kernel's body, only to drop it.
+#if defined(__CUDACC__) && !defined(__CUDA_ARCH__)
+constexpr bool compiles_bodies = false;
+#else
+constexpr bool compiles_bodies = true;
+#endif
+
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL)
+constexpr bool compiles_superseded = false;
+#else
+constexpr bool compiles_superseded = true;
+#endif
+
+template <class P>
+constexpr bool has_body = compiles_bodies&& compiled_for<gemm_architecture<P>> &&
+                          (compiles_superseded || !is_superseded<P>);
+
+}  // namespace detail
+
 inline namespace TILEWORK_TARGET {
 
 /// The grid is (tiles, splits of K). For a target without the policy's instructions the body is empty.
 template <GemmPolicyLike P, class Work>
 __global__ void __launch_bounds__(GemmTiling<P>::threads, P::blocks_per_multiprocessor) gemm_kernel(Work const work) {
-  if constexpr (compiled_for<gemm_architecture<P>>) {
+  if constexpr (detail::has_body<P>) {
     using T = GemmTiling<P>;
     using A = typename T::A;
     using B = typename T::B;

@@ -21,8 +21,8 @@ struct Attempt {
       : kernel(&chosen), problem(given), index(number), transposed(given.c.order != chosen.order_c) {
     if (transposed) problem.transpose();
     auto const repacking = [&](MatrixUse const& matrix, Order order) {
-      bool const readable =
-          matrix.order == order && matrix.starts_aligned(chosen.alignment) && matrix.run() % chosen.alignment == 0;
+      bool const readable = matrix.order == order && matrix.starts_aligned(chosen.alignment) &&
+                            (chosen.uses_wgmma || matrix.run() % chosen.alignment == 0);
       return readable || matrix.empty() || problem.c.empty() ? std::nullopt : std::optional(Repacking{matrix, order});
     };
     a = repacking(problem.a, chosen.order_a);
@@ -30,8 +30,8 @@ struct Attempt {
   }
 
   double tiles() const {
-    return double(ceil_div(problem.c.rows, kernel->block_m)) * ceil_div(problem.c.columns, kernel->block_n) *
-           problem.c.batches;
+    return double(round_up(ceil_div(problem.c.rows, kernel->block_m), kernel->cluster_m)) *
+           ceil_div(problem.c.columns, kernel->block_n) * problem.c.batches;
   }
   int k_tiles() const { return ceil_div(problem.a.columns, kernel->block_k); }
 
@@ -75,8 +75,8 @@ struct Attempt {
 
 /// Whether the options and the device allow the kernel.
 inline bool may_run(GemmKernel const& kernel, GemmDevice const& device, GemmOptions const& options) {
-  return kernel.architecture <= device.architecture && kernel.shared_bytes <= device.shared_bytes &&
-         (options.kernel.empty() || options.kernel == kernel.name());
+  return (device.has_wgmma ? !kernel.superseded : !kernel.uses_wgmma) && kernel.architecture <= device.architecture &&
+         kernel.shared_bytes <= device.shared_bytes && (options.kernel.empty() || options.kernel == kernel.name());
 }
 
 /// Says why no kernel may run.
@@ -84,12 +84,13 @@ inline bool may_run(GemmKernel const& kernel, GemmDevice const& device, GemmOpti
                                     GemmOptions const& options) {
   std::string names;
   for (GemmKernel const& kernel : kernels) {
+    if (kernel.superseded && device.has_wgmma) continue;
     names += " " + kernel.name();
     if (!options.kernel.empty() && options.kernel != kernel.name()) continue;
     refuse_gemm("no kernel runs on this device: " + kernel.name() + " needs sm_" + std::to_string(kernel.architecture) +
-                " and " + std::to_string(kernel.shared_bytes) +
+                (kernel.uses_wgmma ? "a" : "") + " and " + std::to_string(kernel.shared_bytes) +
                 " bytes of shared memory, but the code for this GPU is sm_" + std::to_string(device.architecture) +
-                " and a block may have " + std::to_string(device.shared_bytes));
+                (device.has_wgmma ? "a" : "") + " and a block may have " + std::to_string(device.shared_bytes));
   }
   refuse_gemm("no kernel is called `" + options.kernel + "`; the list has" + (names.empty() ? " none" : names));
 }

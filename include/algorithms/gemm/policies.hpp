@@ -95,6 +95,10 @@ struct Sm80Policy : GemmPolicy<decltype(detail::sm80_operation(std::declval<Inpu
   using MainLoop = MultistageLoop;
 };
 
+/// A list of policies.
+template <class... Policies>
+struct Kernels {};
+
 /// `Base` with another tiling, for tables of kernels.
 template <class Base, int BlockM, int BlockN, int BlockK, int WarpM, int WarpN, int Stages, int Blocks>
 struct Retiled : Base {

@@ -11,9 +11,15 @@ inline namespace TILEWORK_TARGET {
 
 #if defined(__CUDACC__)
 
-/// Never launched: the runtime says which of the file's targets it would use.
+// Never launched: the runtime says which of the file's targets it would use. It reports sm_90a as sm_90, so there the
+// kernel also takes fewer threads.
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL)
+constexpr int probe_threads = 64;
+#else
+constexpr int probe_threads = 128;
+#endif
 template <class Tag>
-__global__ void probe_kernel() {}
+__global__ void __launch_bounds__(probe_threads) probe_kernel() {}
 
 /// The current GPU. Throws `CudaError` if there is none, or if no target of the file runs on it. `Tag` is the list of
 /// kernels, so that the probe is compiled with them.
@@ -28,6 +34,7 @@ GemmDevice current_device() {
   cudaFuncAttributes probe{};
   check_cuda(cudaFuncGetAttributes(&probe, probe_kernel<Tag>));
   device.architecture = probe.ptxVersion;
+  device.has_wgmma = probe.maxThreadsPerBlock < probe_threads;
   check_cuda(cudaDeviceGetAttribute(&device.multiprocessors, cudaDevAttrMultiProcessorCount, ordinal));
   check_cuda(cudaDeviceGetAttribute(&device.shared_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, ordinal));
   known = ordinal;
@@ -54,10 +61,10 @@ class StreamMemory {
 
 #else
 
-/// An sm_80 with so few multiprocessors that small problems already meet each kind of plan.
+/// The simulator has every instruction, and so few multiprocessors that small problems meet each kind of plan.
 template <class Tag>
 GemmDevice current_device() {
-  return {80, 4, 163 << 10};
+  return {90, 4, 227 << 10, true};
 }
 
 /// All bits start set, which is a NaN, so that a read before a write shows.

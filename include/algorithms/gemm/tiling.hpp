@@ -23,6 +23,20 @@ concept GemmPolicyLike = MmaOperation<typename P::Operation> && TileOrderLike<ty
 
 namespace detail {
 
+/// The blocks of a cluster, which take tiles above one another.
+template <class P>
+constexpr int cluster_of = 1;
+template <class P>
+requires(P::cluster_m > 1) constexpr int cluster_of<P> = P::cluster_m;
+
+/// A policy of a list that has better ones for sm_90a.
+template <class Base>
+struct Superseded : Base {};
+template <class P>
+constexpr bool is_superseded = false;
+template <class Base>
+constexpr bool is_superseded<Superseded<Base>> = true;
+
 template <class T>
 struct Given {
   using type = T;

@@ -22,6 +22,14 @@ struct LdmatrixLayouts {
   using RefLayout = DstLayout;
 };
 
+template <int Matrices, bool Transposed>
+struct StmatrixLayouts {
+  using ThrID = Layout<_32, _1>;
+  using SrcLayout = MatricesInRegisters<Matrices, Transposed>;
+  using DstLayout = typename LdmatrixLayouts<Matrices, Transposed>::SrcLayout;
+  using RefLayout = SrcLayout;
+};
+
 struct MovmatrixLayouts {
   using ThrID = Layout<_32, _1>;
   using SrcLayout = MatricesInRegisters<1, false>;

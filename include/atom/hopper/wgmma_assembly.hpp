@@ -1,0 +1,119 @@
+// The inline PTX of wgmma, once for every N and type.
+//
+// The operands of an `asm` cannot come from a template. So it always takes the 128 accumulators of the widest
+// instruction, and a constant string after the last one in use opens a PTX comment around the rest. Constant strings
+// also give the shape and the types. They need nvcc or NVRTC 12.5.
+#pragma once
+
+#include "machine.hpp"
+
+namespace tilework::detail {
+
+constexpr char const* name_of(WgmmaType type) {
+  constexpr char const* names[] = {"f16", "bf16", "tf32", "e4m3", "e5m2", "s8", "u8", "f32", "s32"};
+  return names[int(type)];
+}
+
+/// The parts of an instruction's text, as arrays.
+template <int N, int K, WgmmaType Sum, WgmmaType A, WgmmaType B, bool AInRegisters, bool ATransposed, bool BTransposed>
+struct WgmmaText {
+  struct Text {
+    char chars[32] = {};
+    int length = 0;
+    constexpr Text& operator<<(char const* text) {
+      while (*text != '\0') chars[length++] = *text++;
+      return *this;
+    }
+    constexpr Text& operator<<(int number) {
+      if (number >= 10) *this << number / 10;
+      chars[length++] = char('0' + number % 10);
+      return *this;
+    }
+  };
+  static constexpr Text shape_and_types = Text{} << "m64n" << N << "k" << K << "." << name_of(Sum) << "." << name_of(A)
+                                                 << "." << name_of(B);
+  /// Floats are followed by the signs of A and B, and 16-bit floats also by whether those in shared memory are
+  /// transposed.
+  static constexpr Text last_operands = Text{} << (Sum == WgmmaType::s32 ? "" : ", 1, 1")
+                                               << (K != 16 || AInRegisters ? ""
+                                                   : ATransposed           ? ", 1"
+                                                                           : ", 0")
+                                               << (K != 16       ? ""
+                                                   : BTransposed ? ", 1"
+                                                                 : ", 0");
+};
+
+template <auto const& Text, class = IndicesTo<Text.length>>
+struct AsmString;
+template <auto const& Text, int... I>
+struct AsmString<Text, Indices<I...>> {
+  static constexpr char value[] = {Text.chars[I]..., '\0'};
+};
+
+template <bool Opens>
+struct AsmComment {
+  static constexpr char value[] = {Opens ? '/' : ' ', Opens ? '*' : ' ', '\0'};
+};
+
+#if defined(__CUDA_ARCH__)
+
+// clang-format off
+// Operands 0 to 127 are the accumulators. Operand 128 + i follows the pair i, and opens the comment if that is the last.
+#define TILEWORK_DETAIL_PAIRS \
+  "%0,%1 %128 ,%2,%3 %129 ,%4,%5 %130 ,%6,%7 %131 ,%8,%9 %132 ,%10,%11 %133 " \
+  ",%12,%13 %134 ,%14,%15 %135 ,%16,%17 %136 ,%18,%19 %137 ,%20,%21 %138 ,%22,%23 %139 " \
+  ",%24,%25 %140 ,%26,%27 %141 ,%28,%29 %142 ,%30,%31 %143 ,%32,%33 %144 ,%34,%35 %145 " \
+  ",%36,%37 %146 ,%38,%39 %147 ,%40,%41 %148 ,%42,%43 %149 ,%44,%45 %150 ,%46,%47 %151 " \
+  ",%48,%49 %152 ,%50,%51 %153 ,%52,%53 %154 ,%54,%55 %155 ,%56,%57 %156 ,%58,%59 %157 " \
+  ",%60,%61 %158 ,%62,%63 %159 ,%64,%65 %160 ,%66,%67 %161 ,%68,%69 %162 ,%70,%71 %163 " \
+  ",%72,%73 %164 ,%74,%75 %165 ,%76,%77 %166 ,%78,%79 %167 ,%80,%81 %168 ,%82,%83 %169 " \
+  ",%84,%85 %170 ,%86,%87 %171 ,%88,%89 %172 ,%90,%91 %173 ,%92,%93 %174 ,%94,%95 %175 " \
+  ",%96,%97 %176 ,%98,%99 %177 ,%100,%101 %178 ,%102,%103 %179 ,%104,%105 %180 ,%106,%107 %181 " \
+  ",%108,%109 %182 ,%110,%111 %183 ,%112,%113 %184 ,%114,%115 %185 ,%116,%117 %186 ,%118,%119 %187 " \
+  ",%120,%121 %188 ,%122,%123 %189 ,%124,%125 %190 ,%126,%127 %191 "
+
+#define TILEWORK_DETAIL_4(F, I) F(I), F((I) + 1), F((I) + 2), F((I) + 3)
+#define TILEWORK_DETAIL_16(F, I) TILEWORK_DETAIL_4(F, I), TILEWORK_DETAIL_4(F, (I) + 4), TILEWORK_DETAIL_4(F, (I) + 8), TILEWORK_DETAIL_4(F, (I) + 12)
+#define TILEWORK_DETAIL_64(F, I) TILEWORK_DETAIL_16(F, I), TILEWORK_DETAIL_16(F, (I) + 16), TILEWORK_DETAIL_16(F, (I) + 32), TILEWORK_DETAIL_16(F, (I) + 48)
+#define TILEWORK_DETAIL_FLOAT(I) "+f"(d[I])
+#define TILEWORK_DETAIL_WORD(I) "+r"(d[I])
+#define TILEWORK_DETAIL_END(I) "C"(AsmComment<2 * (I) + 2 == Registers>::value)
+
+#define TILEWORK_DETAIL_WGMMA(ACCUMULATOR, A_TEXT, ...)                                              \
+  asm volatile("wgmma.mma_async.sync.aligned.%192 {" TILEWORK_DETAIL_PAIRS " */}, " A_TEXT ", %194, 1%193;" \
+               : TILEWORK_DETAIL_64(ACCUMULATOR, 0), TILEWORK_DETAIL_64(ACCUMULATOR, 64)             \
+               : TILEWORK_DETAIL_64(TILEWORK_DETAIL_END, 0), "C"(AsmString<Text::shape_and_types>::value), \
+                 "C"(AsmString<Text::last_operands>::value), "l"(b), __VA_ARGS__)
+// clang-format on
+
+/// `a` is a descriptor, or four registers.
+template <class Text, class Word, int Registers, class A>
+TILEWORK_DEVICE void issue_wgmma(Word (&sums)[Registers], A const& a, std::uint64_t b) {
+  Word d[128] = {};
+  TILEWORK_UNROLL
+  for (int i = 0; i < Registers; ++i) d[i] = sums[i];
+  if constexpr (std::is_array_v<A> && std::is_same_v<Word, float>) {
+    TILEWORK_DETAIL_WGMMA(TILEWORK_DETAIL_FLOAT, "{%195,%196,%197,%198}", "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]));
+  } else if constexpr (std::is_array_v<A>) {
+    TILEWORK_DETAIL_WGMMA(TILEWORK_DETAIL_WORD, "{%195,%196,%197,%198}", "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]));
+  } else if constexpr (std::is_same_v<Word, float>) {
+    TILEWORK_DETAIL_WGMMA(TILEWORK_DETAIL_FLOAT, "%195", "l"(a));
+  } else {
+    TILEWORK_DETAIL_WGMMA(TILEWORK_DETAIL_WORD, "%195", "l"(a));
+  }
+  TILEWORK_UNROLL
+  for (int i = 0; i < Registers; ++i) sums[i] = d[i];
+}
+
+#undef TILEWORK_DETAIL_WGMMA
+#undef TILEWORK_DETAIL_END
+#undef TILEWORK_DETAIL_WORD
+#undef TILEWORK_DETAIL_FLOAT
+#undef TILEWORK_DETAIL_64
+#undef TILEWORK_DETAIL_16
+#undef TILEWORK_DETAIL_4
+#undef TILEWORK_DETAIL_PAIRS
+
+#endif
+
+}  // namespace tilework::detail

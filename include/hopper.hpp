@@ -1,0 +1,9 @@
+// `tilework.hpp` and Hopper's instructions: wgmma, TMA, stmatrix, mbarriers, clusters and a pipeline.
+#pragma once
+
+#include "tilework.hpp"
+// The rest.
+#include "atom/hopper/pipeline.hpp"
+#include "atom/hopper/stmatrix.hpp"
+#include "atom/hopper/tma.hpp"
+#include "atom/hopper/wgmma.hpp"
