@@ -20,7 +20,6 @@ add_library(tilework-pictures STATIC EXCLUDE_FROM_ALL include/inspect/pictures/c
 add_library(tilework::pictures ALIAS tilework-pictures)
 target_link_libraries(tilework-pictures PUBLIC tilework)
 target_compile_definitions(tilework-pictures PUBLIC TILEWORK_PICTURES_LINKED)
-target_compile_options(tilework-pictures PRIVATE -O1)
 
 # For kernels compiled by the host compiler. They read memory through recast pointers, as nvcc allows.
 find_package(Boost QUIET CONFIG COMPONENTS context)

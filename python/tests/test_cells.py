@@ -1,14 +1,16 @@
 """The cell magic, in a real IPython shell and with the real compiler."""
 
+import re
 import subprocess
 import xml.etree.ElementTree as ElementTree
+from pathlib import Path
 
 import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 
 import tilework
-from tilework import toolchain
+from tilework import diagnostics, toolchain
 from tilework.magic import CellError
 
 KERNEL = """\
@@ -77,6 +79,26 @@ def test_a_refusal_is_one_sentence_and_a_line(run):
     with pytest.raises(CellError) as error:
         run("", cell)
     assert str(error.value) == f"error: {expected.value}\n    3 | print(composition(a, Layout<_4, _3>{{}}));"
+
+
+@pytest.mark.parametrize(("page", "printed", "pictures"), [("pictures.md", "", 2), ("python.md", "31\n", 1)])
+def test_the_manuals_examples(run, page, printed, pictures):
+    text = (Path(__file__).parents[2] / "docs" / page).read_text()
+    shown = run("", re.search(r"```cpp\n(?:%%tilework\n)?(.*?)```", text, re.S)[1])
+    assert (shown.stdout, len(shown.outputs)) == (printed, pictures)
+
+
+def test_nvccs_refusal_is_cut_down_too():
+    messages = """
+>> output from std::__report_constexpr_value
+at line 42 of layout/engine/refusal.hpp
+composition(8:1, 4:-1): a cause
+>> end output from std::__report_constexpr_value
+
+layout/engine/perform.hpp(25): error: static assertion failed with "tilework refuses this"
+          detected during instantiation of "auto tilework::composition()" at line 2 of cell.cpp
+"""
+    assert diagnostics.first_error(messages, "one\n  two") == "error: composition(8:1, 4:-1): a cause\n    2 | two"
 
 
 def test_a_cell_that_should_fail_must(run):

@@ -31,6 +31,28 @@ expect 0 '* (8,8,4)* (4,2):(1,16)*of float*7  T17 V2-3  T19 V2-3  T17 V6-7  T19 
 expect 0 '*destination  0 *1            T0 V1  T4 V1  T8 V1 *' "tilework atom SM75_U16x2_LDSM_T"
 expect 0 '*ld.global.nc*' "tilework atom 'SM50_LOAD_READONLY<uint128_t>'"
 expect 1 $'error: no atom is named `dp4a`; the nearest are\n  SM61_DP4A' "tilework atom dp4a"
+
+folder=$(mktemp -d)
+trap 'rm -r "$folder"' EXIT
+cd "$folder" || exit
+expect 0 $'Mine\n*0 | 0  1 |\n1 | 2  3 |*' "tilework draw '(2,2):(2,1)' --title Mine"
+expect 0 '<svg *a &lt;b&gt;*T31*</svg>' "tilework draw SM75_U32x1_LDSM_N --title 'a <b>' -o a.svg && cat a.svg"
+expect 0 '*tikzpicture*before:*after:*' "tilework draw 'zipped_divide((6,8):(8,1), <3,2>)' -o a.tex && cat a.tex"
+expect 0 '*1 |   9 b4    8 b0 *' "tilework draw 'Sw<3,0,3> o (8,8):(8,1)' --bits 128"
+expect 0 '*0 | T0 V0  T0 V1  T1 V0 *' "tilework draw '((2,4),(2,2)):((8,1),(4,16))' --tile '(4,8)'"
+expect 0 '*bank conflicts: 28*128 |  T1 #0 *' "tilework draw '(32,8):(64,1)' --bits 16 --vector 8"
+expect 1 'error: a picture has at most*slice*old' "echo old >b.svg; tilework draw 9999:1 -o b.svg || ! cat b.svg"
+expect 1 'error: the name `a.png` does not end in*' "tilework draw 4:1 -o a.png"
+expect 1 'error: could not write `no/a.svg`: No such file*' "tilework draw 4:1 -o no/a.svg"
+expect 2 '*--vector requires --bits*' "tilework draw 4:1 --vector 2"
+expect 0 $'*: 28 conflicts\nnone with a swizzle: Sw<3,3,3> o 0 o (32,64):(64,1)\nnone with padding: (32,64):(72,1)' \
+  "tilework banks --bits 16 --vector 8 --tile '(32,64):(64,1)' '(32,8):(64,1)'"
+expect 0 'Sw<3,3,3> o 0 o (32,8):(64,1): 0 conflicts' "tilework banks --bits 16 --vector 8 'Sw<3,3,3> o (32,8):(64,1)'"
+expect 0 '*: 12 conflicts*Sw<3,3,3>*' "tilework banks --bits 16 --vector 8 'Sw<1,3,3> o (32,8):(64,1)'"
+expect 0 '*: 28 conflicts*: 0 conflicts*Sw<3,2,3>*' "tilework banks --vector 4,1 '(32,4):(32,1)' '(32,32):(1,32)'"
+expect 1 '*: 31 conflicts*error: *no swizzle or padding*' "tilework banks --vector 1,4 32:32 '(32,4):(4,1)'"
+expect 1 'error: give one --vector for all*' "tilework banks --vector 1,1 32:1"
+
 expect 1 'error: the shape `12x0x4` is not MxNxK*' "tilework-bench --shape 12x0x4"
 expect 1 'error: the benchmark needs a GPU*' "CUDA_VISIBLE_DEVICES= tilework-bench"
 exit $((failures > 0))
