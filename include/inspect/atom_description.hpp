@@ -83,7 +83,7 @@ inline AtomDescription mma_description(char const* name, int architecture, char 
 
 /// A shape or a layout as a layout of two modes: one row, if it has a single mode, and otherwise mode 0 by the rest.
 inline Term as_matrix(Term const& tile) {
-  Term const layout = tile.is_layout() ? tile : column_major(tile);
+  Term layout = tile.is_layout() ? tile : column_major(tile);
   std::vector<Term> const modes = layout.modes();
   if (modes.size() == 2) return layout;
   if (modes.size() < 2) return perform<op::composition>(layout, column_major(Term::tuple({1, count_of(layout)})));

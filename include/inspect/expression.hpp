@@ -72,7 +72,7 @@ class Parser {
   }
 
   Term layout() {
-    Term const shape = primary();
+    Term shape = primary();
     if (!accept(':')) return shape;
     Term const stride = primary();
     note_call({});

@@ -34,7 +34,7 @@ Touches touches_at(Site const& site, Record const& record) {
 /// @endcode
 template <class T>
 requires LayoutLike<T> || SwizzleLike<T> Picture picture(T const& layout_or_swizzle) {
-  Term const term = layout_or_swizzle;
+  Term const& term = layout_or_swizzle;
   bool const swizzled = term.is_swizzle() || (term.is_composed() && term.parts()[0].is_swizzle());
   return swizzled ? bank_picture(term, 16) : layout_picture(term);
 }
@@ -72,7 +72,8 @@ Picture gemm_picture(Term const& problem, Term const& block, Mma const& mma) {
 template <class Checks, class Wanted>
 requires requires(Checks const& checks, Wanted wanted) { wanted(checks.trace().front()); }
 Picture trace_picture(Checks const& checks, Wanted wanted) {
-  if (checks.trace().empty()) throw std::invalid_argument("the trace is empty; ask for it with Checks({.trace = true})");
+  if (checks.trace().empty())
+    throw std::invalid_argument("the trace is empty; ask for it with Checks({.trace = true})");
   std::vector<Touches> places;
   std::vector<decltype(&checks.trace().front())> firsts;
   for (auto const& record : checks.trace()) {
@@ -86,7 +87,8 @@ Picture trace_picture(Checks const& checks, Wanted wanted) {
       places.push_back(detail::touches_at(checks.sites()[record.site], record));
     }
     // Memory without a name is counted from the row that it was first touched in.
-    places[i].touches.push_back({record.thread, record.offset - (record.region.empty() ? firsts[i]->offset & -128 : 0)});
+    places[i].touches.push_back(
+        {record.thread, record.offset - (record.region.empty() ? firsts[i]->offset & -128 : 0)});
   }
   return memory_picture(places);
 }

@@ -58,7 +58,7 @@ class LayoutPanels {
 
 /// `swizzle` on one period of the bits that it reads and flips, in rows as long as the banks, or shorter.
 inline Term on_consecutive_offsets(Term const& swizzle, int bits) {
-  std::vector<Term> const parts = swizzle.parts();
+  std::vector<Term> const& parts = swizzle.parts();
   int64_t const highest = parts[0].integer() + parts[1].integer() + std::abs(parts[2].integer());
   int64_t const count = int64_t(1) << std::min<int64_t>(highest, 62);
   int64_t const columns = std::min<int64_t>(count, 8 * engine::bank_row_bytes / bits);

@@ -33,6 +33,8 @@ constexpr char const* tikz_preamble = R"(\RequirePackage{fix-cm}
 \expandafter\def\csname UTFviii@undefined@err\endcsname#1{?}
 \def\TextSymbolUnavailable#1{?}
 \newdimen\pixel
+% TeX's own \shipout. LaTeX's copies the page, for which there may be no room.
+\newcommand\Page{\csname tex_shipout:D\endcsname}
 % Nodes and paths would fill TeX's memory in a large picture. \Cell takes x, y, width and height; \Text takes x, y, the
 % share of its width that lies before x, and the text.
 \makeatletter
@@ -56,10 +58,10 @@ TILEWORK_DETAIL_LINKABLE std::string to_tikz(Picture const& picture) {
       << "pt,paperheight=" << drawing.height * pixel << "pt}\n"
       << "\\begin{document}\n\\ttfamily\\let\\Select\\selectfont\n";
   for (auto const& [name, size] : {std::pair("Title", title_font.size), std::pair("Body", body_font.size + 1)})
-    out << "\\fontsize{" << size << "\\pixel}{0}\\selectfont\\edef\\" << name << "{\\the\\font}\n";
+    out << "\\fontsize{" << size << R"(\pixel}{0}\selectfont\edef\)" << name << "{\\the\\font}\n";
   std::map<std::string, std::vector<Box const*>> by_colour;
   for (Box const& box : drawing.boxes) by_colour[hexadecimal(box.colour)].push_back(&box);
-  out << "\\shipout\\hbox{\\begin{tikzpicture}[x=\\pixel,y=-\\pixel]\n\\useasboundingbox (0,0) rectangle ("
+  out << "\\Page\\hbox{\\begin{tikzpicture}[x=\\pixel,y=-\\pixel]\n\\useasboundingbox (0,0) rectangle ("
       << drawing.width << ',' << drawing.height << ");\n\\pgfsetstrokecolor{gray}\\pgfsetlinewidth{0.5\\pixel}\n";
   for (auto const& [colour, boxes] : by_colour) {
     out << "\\definecolor{cell}{HTML}{" << colour << "}\\pgfsetfillcolor{cell}\n";
