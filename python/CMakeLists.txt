@@ -5,6 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 set_target_properties(tilework-pictures PROPERTIES POSITION_INDEPENDENT_CODE ON)
 nanobind_add_module(_core NOMINSIZE core.cpp)
 target_link_libraries(_core PRIVATE tilework::pictures)
+set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
 file(GENERATE OUTPUT options.json CONTENT
   "{\"checked\": \"${instrumentation}\", \"library\": \"${checks_library}\", \"linking\": \"${checks_linking}\"}")
