@@ -16,8 +16,14 @@ add_library(tilework-kernels OBJECT
   kernels/sm80_bf16.cu kernels/sm70_sm75.cu kernels/simt.cu kernels/variants.cu)
 target_link_libraries(tilework-kernels PUBLIC tilework::tilework)
 
+add_library(tilework-hopper-kernels OBJECT kernels/sm90.cu kernels/sm90_others.cu)
+set_target_properties(tilework-hopper-kernels PROPERTIES CUDA_ARCHITECTURES OFF)
+target_compile_options(tilework-hopper-kernels PRIVATE -gencode=arch=compute_90a,code=sm_90a)
+target_link_libraries(tilework-hopper-kernels PUBLIC tilework::tilework)
+
 add_executable(tilework-bench bench/main.cpp bench/measure.cu bench/cublas_peer.cu)
-target_link_libraries(tilework-bench PRIVATE tilework-kernels CLI11::CLI11 nlohmann_json::nlohmann_json CUDA::cublasLt)
+target_link_libraries(tilework-bench PRIVATE tilework-kernels tilework-hopper-kernels
+  CLI11::CLI11 nlohmann_json::nlohmann_json CUDA::cublasLt)
 if(NvidiaCutlass_FOUND)
   set(peers bench/cutlass/f16_tn.cu bench/cutlass/f16_others.cu bench/cutlass/families.cu)
   target_sources(tilework-bench PRIVATE ${peers})

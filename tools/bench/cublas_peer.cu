@@ -14,7 +14,8 @@ void check(cublasStatus_t status) {
 }
 
 cudaDataType data_type(Type type) {
-  constexpr cudaDataType types[] = {CUDA_R_16F, CUDA_R_16BF, CUDA_R_32F, CUDA_R_32F, CUDA_R_64F, CUDA_R_8I, CUDA_R_32I};
+  constexpr cudaDataType types[] = {CUDA_R_16F, CUDA_R_16BF, CUDA_R_32F, CUDA_R_32F,
+                                    CUDA_R_64F, CUDA_R_8I,   CUDA_R_32I, CUDA_R_8F_E4M3};
   return types[int(type)];
 }
 
@@ -45,6 +46,9 @@ struct Description {
                                  : p.input == Type::tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32
                                                          : CUBLAS_COMPUTE_32F,
                                  data_type(scalar)));
+    // As ours does, it leaves the whole sum of fp8 products to the tensor cores, which is its faster way.
+    std::int8_t const fast = p.input == Type::e4m3 ? 1 : 0;
+    check(cublasLtMatmulDescSetAttribute(&product, CUBLASLT_MATMUL_DESC_FAST_ACCUM, &fast, sizeof(fast)));
     auto const describe = [&](cublasLtMatrixLayout_t layout, cublasLtMatmulDescAttributes_t which,
                               Matrix<void const> const& matrix, int rows, int columns) {
       cublasOperation_t const operation = matrix.order == Order::n ? CUBLAS_OP_N : CUBLAS_OP_T;

@@ -34,7 +34,7 @@ Case with_shape(Case what, std::string const& text) {
 }
 
 /// The kernels whose names match, by the problem that they are for: type, layout and order of C.
-std::map<std::string, std::vector<Variant>> matching_kernels(Choices const& choices) {
+std::map<std::string, std::vector<Variant>> matching_kernels(Choices const& choices, bool with_hopper = true) {
   std::regex pattern;
   try {
     pattern = choices.filter;
@@ -44,7 +44,7 @@ std::map<std::string, std::vector<Variant>> matching_kernels(Choices const& choi
   std::map<std::string, std::vector<Variant>> groups;
   for (Family const& family : families()) {
     for (tilework::GemmKernel const& kernel : family.kernels) {
-      if (!std::regex_search(kernel.name(), pattern)) continue;
+      if (!std::regex_search(kernel.name(), pattern) || (kernel.uses_wgmma && !with_hopper)) continue;
       for (int const splits : choices.splits)
         groups[name_of(family.input) + char(kernel.order_a) + char(kernel.order_b) + char(kernel.order_c)].push_back(
             {&family, &kernel, splits});
@@ -67,7 +67,7 @@ void list_kernels(Choices choices) {
 }
 
 void time_kernels(Choices const& choices, Report& report) {
-  auto const groups = matching_kernels(choices);
+  auto const groups = matching_kernels(choices, is_hopper());
   for (std::string const& shape : choices.shapes) {
     int done = 0;
     for (auto const& [problem, variants] : groups) {

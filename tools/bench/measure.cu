@@ -63,7 +63,10 @@ std::string device_name() {
   return device_properties().name;
 }
 
+bool is_hopper() { return device_properties().major == 9; }
+
 std::vector<Row> compare_with_peers(Case const& what, int rounds) {
+  if (what.family.starts_with("sm90") && !is_hopper()) throw std::runtime_error(what.family + " needs a Hopper GPU");
   std::vector<Family const*> lists;
   for (Family const& family : families()) {
     if (family.name == what.family && family.use == Use::in_suites) lists.push_back(&family);

@@ -30,6 +30,7 @@ struct Row {
 
 /// Throws if there is no GPU to measure.
 std::string device_name();
+bool is_hopper();
 
 /// The kernel that the library picks, beside each peer library of the case that was built in.
 std::vector<Row> compare_with_peers(Case const& what, int rounds);

@@ -25,6 +25,17 @@ inline std::map<std::string, std::vector<Case>> suites() {
   all["awkward"] = {
       {.family = "sm80_f16", .m = 4095, .n = 4097, .k = 4093, .cutlass = false},
       {.family = "sm80_s8", .m = size, .n = size, .k = size, .layout = "nn", .order_c = Order::n, .cutlass = false}};
+  all["awkward"].push_back({.family = "sm90_f16", .m = 4095, .n = 4097, .k = 4093, .cutlass = false});
+
+  for (char const* family : {"sm90_f16", "sm90_bf16"}) {
+    for (Case what : all["sm80"]) {
+      what.family = family;
+      what.cutlass = false;
+      if (what.layout == "tn" || what.family == "sm90_f16") all["sm90"].push_back(what);
+    }
+  }
+  for (int const n : {size, 2 * size})
+    all["sm90"].push_back({.family = "sm90_e4m3", .m = n, .n = n, .k = n, .cutlass = false});
   return all;
 }
 

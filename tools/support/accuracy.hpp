@@ -18,7 +18,9 @@ struct Tolerance {
   double of_result, of_k;
 };
 
-inline Tolerance tolerance_of(Type output, int sum_bytes = 4) {
+/// Tensor cores keep only about 14 bits of a sum of fp8 products, and cut off the rest.
+inline Tolerance tolerance_of(Type input, Type output, int sum_bytes = 4) {
+  if (input == Type::e4m3) return {0x1p-6, 0x1p-14};
   if (output == Type::s32) return {0, 0};
   if (output == Type::f64) return {0x1p-52, 0x1p-46};
   return {output == Type::f16 ? 0x1p-10 : output == Type::bf16 ? 0x1p-7 : 0x1p-23, sum_bytes == 2 ? 0x1p-10 : 0x1p-17};
@@ -50,7 +52,7 @@ inline Accuracy compare_on_host(Product const& p) {
       double sum = 0;
       for (int k = 0; k < p.k; ++k)
         sum += load(p.input, p.a.data, offset_of(p.a, m, k)) * load(p.input, p.b.data, offset_of(p.b, k, n));
-      accuracy.add(load(p.output, p.c.data, offset_of(p.c, m, n)), sum, p.k, tolerance_of(p.output));
+      accuracy.add(load(p.output, p.c.data, offset_of(p.c, m, n)), sum, p.k, tolerance_of(p.input, p.output));
     }
   }
   return accuracy;

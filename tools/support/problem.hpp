@@ -88,7 +88,7 @@ class Problem {
     gemm(arguments());
     DeviceArray<Accuracy> const total(std::vector<Accuracy>(1));
     tilework::launch(compare, 256, 256, arguments(), reference_.get(), reference_.size(),
-                     tolerance_of(shape_.output, sum_bytes), total.get());
+                     tolerance_of(shape_.input, shape_.output, sum_bytes), total.get());
     return total.to_host()[0];
   }
 

@@ -11,24 +11,28 @@ using tilework::int64_t;
 using tilework::Matrix;
 using tilework::Order;
 
-enum class Type { f16, bf16, tf32, f32, f64, s8, s32 };
+enum class Type { f16, bf16, tf32, f32, f64, s8, s32, e4m3 };
 
 template <class T>
-constexpr Type type_of = std::is_same_v<T, tilework::half_t>       ? Type::f16
-                         : std::is_same_v<T, tilework::bfloat16_t> ? Type::bf16
-                         : std::is_same_v<T, tilework::tfloat32_t> ? Type::tf32
-                         : std::is_same_v<T, float>                ? Type::f32
-                         : std::is_same_v<T, double>               ? Type::f64
-                         : std::is_same_v<T, int>                  ? Type::s32
-                                                                   : Type::s8;
+constexpr Type type_of = std::is_same_v<T, tilework::half_t>         ? Type::f16
+                         : std::is_same_v<T, tilework::bfloat16_t>   ? Type::bf16
+                         : std::is_same_v<T, tilework::tfloat32_t>   ? Type::tf32
+                         : std::is_same_v<T, float>                  ? Type::f32
+                         : std::is_same_v<T, double>                 ? Type::f64
+                         : std::is_same_v<T, tilework::float_e4m3_t> ? Type::e4m3
+                         : std::is_same_v<T, int>                    ? Type::s32
+                                                                     : Type::s8;
 
 inline std::string name_of(Type type) {
-  constexpr char const* names[] = {"f16", "bf16", "tf32", "f32", "f64", "s8", "s32"};
+  constexpr char const* names[] = {"f16", "bf16", "tf32", "f32", "f64", "s8", "s32", "e4m3"};
   return names[int(type)];
 }
 
 TILEWORK_HOST_DEVICE int bytes_of(Type type) {
-  return type == Type::s8 ? 1 : type == Type::f16 || type == Type::bf16 ? 2 : type == Type::f64 ? 8 : 4;
+  return type == Type::s8 || type == Type::e4m3    ? 1
+         : type == Type::f16 || type == Type::bf16 ? 2
+         : type == Type::f64                       ? 8
+                                                   : 4;
 }
 
 TILEWORK_HOST_DEVICE double load(Type type, void const* data, int64_t i) {
@@ -37,6 +41,7 @@ TILEWORK_HOST_DEVICE double load(Type type, void const* data, int64_t i) {
     case Type::bf16: return float(static_cast<tilework::bfloat16_t const*>(data)[i]);
     case Type::f64: return static_cast<double const*>(data)[i];
     case Type::s8: return static_cast<std::int8_t const*>(data)[i];
+    case Type::e4m3: return float(static_cast<tilework::float_e4m3_t const*>(data)[i]);
     case Type::s32: return static_cast<int const*>(data)[i];
     default: return static_cast<float const*>(data)[i];
   }
@@ -50,6 +55,7 @@ TILEWORK_HOST_DEVICE void store(Type type, void* data, int64_t i, double value) 
     case Type::f32: static_cast<float*>(data)[i] = float(value); break;
     case Type::f64: static_cast<double*>(data)[i] = value; break;
     case Type::s8: static_cast<std::int8_t*>(data)[i] = std::int8_t(value); break;
+    case Type::e4m3: static_cast<tilework::float_e4m3_t*>(data)[i] = tilework::float_e4m3_t(float(value)); break;
     case Type::s32: static_cast<int*>(data)[i] = int(value); break;
   }
 }

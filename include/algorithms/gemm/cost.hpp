@@ -17,6 +17,7 @@ constexpr double launch_cycles = 5000;
 
 /// Multiply-adds of one multiprocessor in a cycle.
 inline double multiply_rate(GemmKernel const& kernel) {
+  if (kernel.uses_wgmma) return 4096.0 / kernel.element_bytes;
   if (kernel.element_bytes == 8) return kernel.generation == 0 ? 32 : 64;
   if (kernel.generation == 0) return kernel.element_bytes == 1 || kernel.sum_bytes == 2 ? 256 : 128;
   return (kernel.generation >= 80 ? 2560.0 : kernel.generation >= 75 ? 1800.0 : 1024.0) / kernel.element_bytes;
@@ -31,9 +32,10 @@ inline double step_cycles(GemmKernel const& kernel, double resident, bool whole_
   double const area = double(kernel.block_m) * kernel.block_n;
   double const warps = area / (kernel.warp_m * kernel.warp_n);
   double const loaded = double(kernel.block_m + kernel.block_n) * kernel.element_bytes;
-  double const multiply = area / multiply_rate(kernel) * (warps * resident < 8 ? 1.2 : 1);
+  double const multiply = area / multiply_rate(kernel) * (warps * resident < 8 && !kernel.uses_wgmma ? 1.2 : 1);
   double const shared = (loaded + warps * (kernel.warp_m + kernel.warp_n) * kernel.element_bytes) / shared_rate;
-  double const cache = loaded / cache_rate * (whole_lines ? 1 : 1.25);
+  double const fetched = (kernel.block_m + double(kernel.block_n) / kernel.cluster_m) * kernel.element_bytes;
+  double const cache = fetched / cache_rate * (whole_lines ? 1 : 1.25);
   return std::max({multiply, shared, cache}) + 0.05 * (shared + cache);
 }
 

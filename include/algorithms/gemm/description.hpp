@@ -29,9 +29,10 @@ struct GemmKernel {
   /// Instruction, type, tile, stages, layout and alignment, as in `sm80_f16_128x256x64_3_tn_align8`.
   std::string name() const {
     using std::to_string;
-    return (generation == 0 ? "simt" : "sm" + to_string(generation)) + "_" + type + (sum_bytes == 2 ? "sum16_" : "_") +
-           to_string(block_m) + "x" + to_string(block_n) + "x" + to_string(block_k) + "_" + to_string(stages) + "_" +
-           char(order_a) + char(order_b) + "_align" + to_string(alignment);
+    return (generation == 0 ? "simt" : std::string("sm") + to_string(generation)) + "_" + type +
+           (sum_bytes == 2 ? "sum16_" : "_") + to_string(block_m) + "x" + to_string(block_n) + "x" +
+           to_string(block_k) + "_" + to_string(stages) + "_" + char(order_a) + char(order_b) + "_align" +
+           to_string(alignment);
   }
 
   /// The same kernel as the caller sees it when it computes Cᵀ = Bᵀ * Aᵀ.

@@ -85,7 +85,7 @@ inline bool may_run(GemmKernel const& kernel, GemmDevice const& device, GemmOpti
   std::string names;
   for (GemmKernel const& kernel : kernels) {
     if (kernel.superseded && device.has_wgmma) continue;
-    names += " " + kernel.name();
+    names.append(" ").append(kernel.name());
     if (!options.kernel.empty() && options.kernel != kernel.name()) continue;
     refuse_gemm("no kernel runs on this device: " + kernel.name() + " needs sm_" + std::to_string(kernel.architecture) +
                 (kernel.uses_wgmma ? "a" : "") + " and " + std::to_string(kernel.shared_bytes) +

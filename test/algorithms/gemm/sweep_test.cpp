@@ -28,11 +28,14 @@ void run(Family const& family, Operands const& operands, GemmOptions const& opti
   checks.add_buffer("workspace", options.workspace->data, options.workspace->bytes);
   family.launch(operands.product, options);
   EXPECT_TRUE(checks.findings().empty()) << checks;
-  simulator::Cost const loop =
-      checks.total([](simulator::Site const& site) { return site.called_from("gemm/main_loops.hpp"); });
-  EXPECT_GT(loop.wavefronts, 0);
+  // TMA and wgmma do not go through the banks as threads do, so on Hopper it is stmatrix that could meet conflicts.
+  simulator::Cost const loop = checks.total([](simulator::Site const& site) {
+    return site.called_from("gemm/main_loops.hpp") || site.called_from("atom/hopper/stmatrix.hpp");
+  });
+  EXPECT_TRUE(loop.wavefronts > 0 || family.kernels.front().uses_wgmma);
   EXPECT_EQ(loop.conflicts, 0) << checks;
-  EXPECT_NE(checks.sites().front().where.file.find("algorithms/gemm/"), std::string_view::npos);
+  for (simulator::Site const& site : checks.sites())
+    EXPECT_NE(site.where.file.find("algorithms/gemm/"), std::string_view::npos);
 #endif
 }
 
@@ -71,8 +74,8 @@ void check_case(Family const& family, GemmKernel const& kernel, int number, std:
                                             : below(4),
                       .reduction = below(2) == 0 ? Reduction::parallel : Reduction::serial,
                       .kernel = kernel.name()};
-  // Few multiprocessors make the library split K by itself.
-  options.device = GemmDevice{80, 1 + below(4), 227 << 10};
+  // On few multiprocessors the library splits K by itself, and a persistent block has several tiles.
+  options.device = GemmDevice{kernel.uses_wgmma ? 90 : 80, 1 + below(4), 227 << 10, kernel.uses_wgmma};
   if (number % 8 >= 4) options.device.reset();
   GemmPlan const plan = family.plan(operands.product, options);
   SCOPED_TRACE(testing::Message() << "case " << number << ": " << plan.name << ", " << m << "x" << n << "x" << k
@@ -88,6 +91,9 @@ class GemmSweep : public testing::TestWithParam<Family> {};
 
 TEST_P(GemmSweep, IsExact) {
   REQUIRE_TARGET();
+#if defined(__CUDACC__)
+  if (GetParam().kernels.front().uses_wgmma && tools::device_properties().major != 9) GTEST_SKIP() << "needs Hopper";
+#endif
   for (GemmKernel const& kernel : GetParam().kernels) {
     std::string const name = kernel.name();
     std::seed_seq seed(name.begin(), name.end());

@@ -1,0 +1,12 @@
+// Hopper, with each operand in both orders.
+#include "register.hpp"
+// After the simulator's keywords.
+#include "algorithms/gemm/hopper/launcher.hpp"
+
+namespace tools {
+
+Registered<Sm90Kernels<half_t, t, n>, half_t> const sm90_f16_tn;
+Registered<Sm90Kernels<half_t, n, t>, half_t> const sm90_f16_nt;
+Registered<Sm90Policy<std::int8_t, t, n>, std::int8_t, int> const sm90_s8(Use::by_name);
+
+}  // namespace tools

@@ -1,0 +1,14 @@
+// Hopper's other layouts and types, which share their tilings with those of sm90.cu.
+#include "register.hpp"
+// After the simulator's keywords.
+#include "algorithms/gemm/hopper/launcher.hpp"
+
+namespace tools {
+
+Registered<Sm90Kernels<half_t, n, n>, half_t> const sm90_f16_nn;
+Registered<Sm90Kernels<half_t, t, t>, half_t> const sm90_f16_tt;
+Registered<Sm90Kernels<bfloat16_t, t, n>, bfloat16_t> const sm90_bf16;
+Registered<Sm90Kernels<float_e4m3_t, t, n>, float_e4m3_t, bfloat16_t> const sm90_e4m3;
+Registered<Sm90Policy<tfloat32_t, t, n>, tfloat32_t, float> const sm90_tf32(Use::by_name);
+
+}  // namespace tools
