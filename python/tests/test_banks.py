@@ -48,6 +48,14 @@ def test_counts_are_right_and_proposals_have_no_conflict():
     assert min(proposals.values()) > 30
 
 
+def test_a_proposal_must_free_the_later_warps_too():
+    access = tw.Layout("((6,12),4):((64,2),48)")
+    frees_the_first_warp = tw.Layout("(64,8):(1,75)")
+    assert counted(access, 32, 1, frees_the_first_warp) > 0
+    with pytest.raises(tw.LayoutError, match="no swizzle or padding"):
+        tw.conflict_free([(access, 1)], 32)
+
+
 @pytest.mark.parametrize(
     ("cause", "access", "bits", "tile"),
     [
