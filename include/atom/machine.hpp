@@ -35,7 +35,9 @@ struct LaunchOptions {
 };
 
 /// How an instruction touches memory. A cp.async is an `async_load` and an `async_store`; ldmatrix is a `matrix_load`.
-enum class Access { load, store, atomic, matrix_load, async_load, async_store };
+enum class Access { load, store, atomic, matrix_load, async_load, async_store, tma_load, tma_store, wgmma, mbarrier };
+
+class HopperMachine;
 
 /// The hook through which instructions run on a CPU. The simulator implements it.
 class Machine {
@@ -79,6 +81,7 @@ class Machine {
   /// Tells the checks that this thread was about to move a misaligned word.
   virtual void misaligned(void const* address, int bytes) = 0;
 
+  virtual HopperMachine& hopper() = 0;
   virtual void* dynamic_shared_memory() = 0;
   virtual int thread_number() const = 0;
   virtual int block_number() const = 0;

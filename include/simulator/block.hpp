@@ -1,7 +1,8 @@
-// The blocks of a simulated launch, one after another, and the instructions at which their threads wait.
+// The blocks or clusters of a launch, one after another, and the instructions at which their threads wait.
 #pragma once
 
 #include "dynamic_shared.hpp"
+#include "hopper/unit.hpp"
 #include "observer.hpp"
 #include "scheduler.hpp"
 #include "thread_state.hpp"
@@ -16,19 +17,20 @@ class Block final : public Machine {
   Block(Grid const& grid, Observer& observer)
       : grid_(validated(grid)),
         observer_(observer),
-        scheduler_(grid.threads),
-        threads_(scheduler_.threads()),
-        warps_((scheduler_.threads() + warp_size - 1) / warp_size) {
+        scheduler_(grid.threads, grid.cluster),
+        threads_(scheduler_.first_of(grid.cluster)),
+        warps_(scheduler_.warps()) {
     running = this;
     if (__asan_poison_memory_region == nullptr) return;
-    __asan_poison_memory_region(tilework_dynamic_shared + grid.shared_bytes, most_shared_bytes - grid.shared_bytes);
+    for (int rank = 0; rank < grid.cluster; ++rank)
+      __asan_poison_memory_region(shared_of(rank) + grid.shared_bytes, most_shared_bytes - grid.shared_bytes);
   }
   Block(Block const&) = delete;
   Block& operator=(Block const&) = delete;
   ~Block() {
     running = nullptr;
-    if (__asan_poison_memory_region != nullptr)
-      __asan_unpoison_memory_region(tilework_dynamic_shared, most_shared_bytes);
+    if (__asan_poison_memory_region == nullptr) return;
+    for (int rank = 0; rank < grid_.cluster; ++rank) __asan_unpoison_memory_region(shared_of(rank), most_shared_bytes);
   }
 
   void run_grid() {
@@ -36,7 +38,7 @@ class Block final : public Machine {
     blockDim = grid_.threads;
     for (blockIdx.z = 0; blockIdx.z < gridDim.z; ++blockIdx.z) {
       for (blockIdx.y = 0; blockIdx.y < gridDim.y; ++blockIdx.y) {
-        for (blockIdx.x = 0; blockIdx.x < gridDim.x; ++blockIdx.x) run_block();
+        for (unsigned x = 0; x < gridDim.x; x += grid_.cluster) run_cluster(x);
       }
     }
   }
@@ -56,13 +58,14 @@ class Block final : public Machine {
     scheduler_.fiber().leave();
   }
 
-  void converge(WarpModel model, void* operands) override {
+  void converge(WarpModel model, void* operands) override { converge_at("a warp-wide instruction", model, operands); }
+  void converge_at(char const* name, WarpModel model, void* operands) {
     outside_kernel([&] {
       if (unsigned const lanes = scheduler_.lanes(my_warp()); lanes != ~0U) {
-        throw KernelError("a warp-wide instruction needs 32 lanes, but the block's last warp has " +
+        throw KernelError(std::string(name) + " needs 32 lanes, but the block's last warp has " +
                           std::to_string(std::popcount(lanes)));
       }
-      meet({"a warp-wide instruction", ~0U, model}, operands, 0);
+      meet({name, ~0U, model}, operands, 0);
     });
   }
 
@@ -84,12 +87,12 @@ class Block final : public Machine {
   Votes synchronize_block(bool vote) override {
     outside_kernel([&] {
       observer_.arrive();
-      ++arriving_.threads;
-      arriving_.yes += int(vote);
+      ++arriving_[my_rank()].threads;
+      arriving_[my_rank()].yes += int(vote);
       try_barrier();
       scheduler_.wait();
     });
-    return released_;
+    return released_[my_rank()];
   }
 
   void copy_async(void* to, void const* from, int bytes, int valid_bytes) override {
@@ -125,7 +128,6 @@ class Block final : public Machine {
   }
   /// Something happened that a spinning thread may be waiting for.
   void count_progress() { ++progress_; }
-  unsigned lanes_of(int warp) const { return scheduler_.lanes(warp); }
 
   void observe(Access access, void const* address, int bytes) override {
     outside_kernel([&] { observer_.access(access, address, bytes); });
@@ -134,20 +136,71 @@ class Block final : public Machine {
     outside_kernel([&] { observer_.misaligned(address, bytes); });
   }
 
-  void* dynamic_shared_memory() override { return tilework_dynamic_shared; }
-  int thread_number() const override { return scheduler_.current(); }
+  HopperMachine& hopper() override {
+    HopperMachine* machine = nullptr;
+    outside_kernel([&] {
+      if (make_hopper_unit<Block> == nullptr)
+        throw KernelError("no source file includes both the simulator and hopper.hpp");
+      if (!hopper_) hopper_ = make_hopper_unit<Block>(*this);
+      machine = &hopper_->machine();
+    });
+    return *machine;
+  }
+  void* dynamic_shared_memory() override {
+    void* memory = nullptr;
+    outside_kernel([&] { memory = shared_of(my_rank()); });
+    return memory;
+  }
+  int thread_number() const override { return scheduler_.number_of(scheduler_.current()); }
   int block_number() const override { return int(blockIdx.x + gridDim.x * (blockIdx.y + gridDim.y * blockIdx.z)); }
 
+  Scheduler& scheduler() { return scheduler_; }
+  Observer& observer() { return observer_; }
+
+  /// A thread as a report about `subject` calls it.
+  std::string name_of(int thread, int subject) const {
+    int const rank = scheduler_.rank_of(thread);
+    return (rank == scheduler_.rank_of(subject) ? "" : "block " + std::to_string(first_block_ + rank) + "'s ") +
+           "thread " + std::to_string(scheduler_.number_of(thread));
+  }
+
+  /// Ends the launch with a report that starts with the thread's name.
+  [[noreturn]] void stop(Problem problem, int thread, std::string const& what, int other = -1,
+                         void const* address = nullptr) {
+    std::string const message =
+        "block " + std::to_string(first_block_ + scheduler_.rank_of(thread)) + ": " + name_of(thread, thread) + what;
+    observer_.stuck(problem, message, thread, other, address);
+    throw KernelError(message);
+  }
+  [[noreturn]] void misuse(std::string const& deed, std::string const& cause) {
+    observer_.arrive();
+    stop(Problem::misuse, scheduler_.current(), " " + deed + observer_.place_of(scheduler_.current()) + " " + cause);
+  }
+  [[noreturn]] void unwaited(int thread, Mark mark, std::string const& work, std::string const& advice) {
+    observer_.recall(thread, mark);
+    stop(Problem::misuse, thread, "'s " + work + observer_.place_of(thread) + " is never waited for" + advice);
+  }
+
  private:
+  int my_rank() const { return scheduler_.rank_of(scheduler_.current()); }
   int my_warp() const { return scheduler_.current() / warp_size; }
   int my_lane() const { return scheduler_.current() % warp_size; }
   ThreadState& me() { return threads_[scheduler_.current()]; }
 
-  void run_block() {
-    std::memset(tilework_dynamic_shared, 0xff, grid_.shared_bytes);  // a NaN in every floating-point type
-    observer_.begin_block(block_number());
+  char* shared_of(int rank) const {
+    return grid_.cluster == 1 ? reinterpret_cast<char*>(tilework_dynamic_shared) : cluster_shared(rank);
+  }
+
+  void run_cluster(unsigned x) {
+    blockIdx.x = x;
+    first_block_ = block_number();
+    hopper_.reset();
+    // All bits set is a NaN in every floating-point type.
+    for (int rank = 0; rank < grid_.cluster; ++rank) std::memset(shared_of(rank), 0xff, grid_.shared_bytes);
+    observer_.begin_block(first_block_);
     scheduler_.run(run_thread, this, [this](int warp) { scheduler_.wake(warp, warps_[warp].answer_active_lanes()); });
     if (scheduler_.unfinished() > 0) report_deadlock();
+    if (hopper_) hopper_->finish();
     observer_.end_block();
   }
 
@@ -166,6 +219,7 @@ class Block final : public Machine {
     me().copies.forget();
     observer_.returned();
     scheduler_.finish();
+    if (hopper_) hopper_->thread_returned();
     count_progress();
     for_each_lane(warps_[my_warp()].waiting(), [&](int lane) { try_instruction(my_warp(), lane); });
     try_barrier();
@@ -173,10 +227,11 @@ class Block final : public Machine {
   }
 
   void try_barrier() {
-    if (arriving_.threads == 0 || arriving_.threads < scheduler_.unfinished()) return;
-    released_ = std::exchange(arriving_, {});
-    observer_.block_met();
-    scheduler_.wake_all();
+    int const rank = my_rank();
+    if (arriving_[rank].threads == 0 || arriving_[rank].threads < scheduler_.unfinished(rank)) return;
+    released_[rank] = std::exchange(arriving_[rank], {});
+    observer_.block_met(rank);
+    scheduler_.wake_block(rank);
   }
 
   void meet(WarpInstruction const& instruction, void* operands, std::uint64_t value) {
@@ -212,8 +267,9 @@ class Block final : public Machine {
          -1, me().polls.latest());
   }
 
-  /// A barrier opens once all threads are at it, so some thread is at a warp-wide instruction.
+  /// `__syncthreads` opens once all threads are at it, so some thread waits at something else.
   [[noreturn]] void report_deadlock() {
+    if (hopper_) hopper_->report_waiters();
     int warp = 0;
     while (warps_[warp].waiting() == 0) ++warp;
     Warp const& stuck = warps_[warp];
@@ -223,18 +279,11 @@ class Block final : public Machine {
     int const thread = warp * warp_size + lane;
     int const other = warp * warp_size + absent;
     stop(Problem::deadlock, thread,
-         std::string(" waits at ") + stuck.instruction(lane).name + observer_.place_of(thread) + ", but thread " +
-             std::to_string(other) + " " +
+         std::string(" waits at ") + stuck.instruction(lane).name + observer_.place_of(thread) + ", but " +
+             name_of(other, thread) + " " +
              ((unfinished >> absent & 1) != 0 ? stuck.instead(lane, absent) + observer_.place_of(other)
                                               : "has returned"),
          other);
-  }
-
-  [[noreturn]] void stop(Problem problem, int thread, std::string const& what, int other = -1,
-                         void const* address = nullptr) {
-    std::string const message = "block " + std::to_string(block_number()) + ": thread " + std::to_string(thread) + what;
-    observer_.stuck(problem, message, thread, other, address);
-    throw KernelError(message);
   }
 
   Grid const& grid_;
@@ -242,8 +291,10 @@ class Block final : public Machine {
   Scheduler scheduler_;
   std::vector<ThreadState> threads_;
   std::vector<Warp> warps_;
-  Votes arriving_{};
-  Votes released_{};
+  std::array<Votes, most_cluster_blocks> arriving_{};
+  std::array<Votes, most_cluster_blocks> released_{};
+  std::unique_ptr<HopperUnit> hopper_;
+  int first_block_ = 0;
   int64_t progress_ = 0;
 };
 

@@ -18,11 +18,13 @@ namespace detail {
 /// The most that any GPU gives a block.
 constexpr std::size_t most_shared_bytes = std::size_t(227) << 10;
 constexpr int most_threads = 1024;
+constexpr int most_cluster_blocks = 8;
 
 struct Grid {
   dim3 blocks;
   dim3 threads;
   std::size_t shared_bytes;
+  int cluster;
   void (*kernel)(void const* arguments);
   void const* arguments;
   std::size_t argument_bytes;
@@ -41,6 +43,10 @@ inline Grid const& validated(Grid const& grid) {
   if (grid.shared_bytes > most_shared_bytes) {
     throw KernelError("launch: no GPU has " + std::to_string(grid.shared_bytes) +
                       " bytes of shared memory for a block; the most is " + std::to_string(most_shared_bytes));
+  }
+  if (grid.cluster < 1 || grid.cluster > most_cluster_blocks || grid.blocks.x % grid.cluster != 0) {
+    throw KernelError("launch: a cluster has from 1 to 8 blocks and divides the grid along x, but it has " +
+                      std::to_string(grid.cluster) + " and the grid " + std::to_string(grid.blocks.x));
   }
   if (Machine::running != nullptr) throw KernelError("launch: a kernel cannot start another");
   return grid;

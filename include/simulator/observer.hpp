@@ -1,18 +1,26 @@
 // What a block tells its observer.
 #pragma once
 
+#include <span>
+
 #include "fiber.hpp"
 #include "results.hpp"
 
 namespace tilework::simulator::detail {
 
+/// A place in a kernel, which only the observer can read.
+using Mark = void const*;
+
 /// The observer of a launch without checks. `Checker` has the same functions. An access is the current thread's, and a
 /// function that throws ends the launch.
 struct Unobserved {
+  static constexpr bool watches = false;
+
   /// The simulator's own code hands over to a kernel's code, and back.
   static void enter_kernel(int /*thread*/, Fiber const& /*fiber*/) {}
   static void leave_kernel() {}
 
+  /// A cluster counts as its first block.
   static void begin_block(int /*block*/) {}
   static void end_block() {}
   static void access(Access /*access*/, void const* /*address*/, int /*bytes*/) {}
@@ -22,12 +30,32 @@ struct Unobserved {
   static void returned() {}
 
   /// The current thread is about to wait for others.
-  static void arrive() {}
+  static Mark arrive() { return nullptr; }
+  /// Takes a thread back to where it once arrived, for a report.
+  static void recall(int /*thread*/, Mark /*mark*/) {}
   /// The `lanes` met at an instruction that also named those that have `returned`. If `aligned`, it must be the very
   /// same instruction for all.
   static void warp_met(int /*warp*/, unsigned /*lanes*/, unsigned /*returned*/, char const* /*name*/,
                        bool /*aligned*/) {}
-  static void block_met() {}
+  static void block_met(int /*rank*/) {}
+
+  /// Any other barrier, of which each has a `key`. What threads released is past for those who acquire it once the
+  /// phase is complete.
+  static void release(int /*thread*/, int /*key*/) {}
+  static void complete(int /*key*/, int /*phase*/) {}
+  static void acquire(int /*thread*/, int /*key*/) {}
+  static void use_barrier(void const* /*address*/, bool /*initializes*/) {}
+
+  static void fence_async_proxy() {}
+  static void global_row(Access /*access*/, void const* /*address*/, int /*bytes*/) {}
+  /// A TMA load, which is past for those who have waited for that phase.
+  static void start_write(void const* /*address*/, int /*bytes*/) {}
+  static void write_landed(void const* /*address*/, int /*bytes*/, int /*key*/, int /*phase*/) {}
+  /// A TMA store or a wgmma reads pieces of shared memory, and may hold registers, until its thread or warp waits.
+  static int start_read(Access /*access*/, std::span<char const* const> /*pieces*/, int /*bytes*/) { return 0; }
+  static void hold_registers(int /*thread*/, int /*reading*/, void const* /*address*/, int /*bytes*/,
+                             bool /*written*/) {}
+  static void finish_read(int /*reading*/, bool /*by_warp*/) {}
 
   /// Where a thread last arrived, as " at file:line".
   static std::string place_of(int /*thread*/) { return {}; }

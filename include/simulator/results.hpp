@@ -29,13 +29,15 @@ struct SourceLine {
 enum class Problem {
   race,               ///< two threads touch a byte of shared memory in no certain order, and one of them writes
   unwritten_read,     ///< a read of shared memory that the block has not written
-  unwaited_copy,      ///< an access to shared memory that a cp.async is still writing
+  unwaited_copy,      ///< an access to shared memory or registers that a cp.async, TMA or wgmma is still using
+  missing_fence,      ///< TMA or wgmma reads what a thread wrote, with no `fence_view_async_shared` between
   missed_barrier,     ///< a thread returned without reaching a barrier or warp-wide instruction that names it
   divergent_barrier,  ///< threads met from different places at a barrier, an ldmatrix or an MMA
   out_of_bounds,      ///< an access outside every shared array and every named buffer
   misaligned,         ///< an address that is no multiple of the access's width
   deadlock,           ///< threads wait for one another at different instructions
   endless_spin,       ///< a thread polls an address that nothing will change
+  misuse,             ///< a Hopper instruction is used against its rules, or its work is never waited for
 };
 
 /// One mistake. Further threads and blocks that make it at the same places only add to `occurrences`.
@@ -78,7 +80,10 @@ struct Site : Cost {
   Access access{};
   int width = 0;  ///< bytes for each thread
 
-  bool is_store() const { return access == Access::store || access == Access::async_store || access == Access::atomic; }
+  bool is_store() const {
+    return access == Access::store || access == Access::async_store || access == Access::atomic ||
+           access == (space == Space::shared ? Access::tma_load : Access::tma_store);
+  }
   /// Whether any line of `calls` is in that file. See `SourceLine::is_in`.
   bool called_from(std::string_view path) const {
     return std::any_of(calls.begin(), calls.end(), [path](SourceLine const& line) { return line.is_in(path); });
@@ -99,7 +104,8 @@ struct TraceRecord {
 
 /// The name that reports use, such as `ldmatrix`.
 constexpr char const* name_of(Access access) {
-  constexpr char const* names[] = {"load", "store", "atomic", "ldmatrix", "cp.async load", "cp.async store"};
+  constexpr char const* names[] = {"load",           "store",    "atomic",    "ldmatrix", "cp.async load",
+                                   "cp.async store", "TMA load", "TMA store", "wgmma",    "mbarrier operation"};
   return names[int(access)];
 }
 

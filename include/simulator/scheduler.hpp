@@ -1,4 +1,4 @@
-// Whose turn it is among the threads of a block. It knows nothing of why they wait.
+// Whose turn it is among the threads of a block or a cluster. It knows nothing of why they wait.
 #pragma once
 
 #include <bit>
@@ -12,34 +12,50 @@
 namespace tilework::simulator::detail {
 
 /// A thread runs until it waits, and a warp until all its lanes do. An instruction that blocks calls `wait`, and
-/// whichever thread completes it calls `wake`.
+/// whichever thread completes it calls `wake`. Threads are numbered through the cluster, and each block starts a warp.
 class Scheduler {
  public:
-  explicit Scheduler(dim3 shape) : warps_((shape.x * shape.y * shape.z + warp_size - 1) / warp_size) {
+  Scheduler(dim3 shape, int blocks)
+      : block_threads_(int(shape.x * shape.y * shape.z)),
+        block_warps_((block_threads_ + warp_size - 1) / warp_size),
+        warps_(std::size_t(blocks) * block_warps_),
+        unfinished_in_(blocks) {
     static thread_local std::deque<Fiber> pool;  // kept between launches, since mapping stacks is slow
-    for (unsigned i = 0; i < shape.x * shape.y * shape.z; ++i) {
-      if (i == pool.size()) pool.emplace_back(i);
-      threads_.push_back({&pool[i], {i % shape.x, i / shape.x % shape.y, i / shape.x / shape.y}});
+    for (int thread = 0; thread < warps() * warp_size; ++thread) {
+      if (thread == int(pool.size())) pool.emplace_back(thread);
+      unsigned const i = number_of(thread);
+      threads_.push_back({&pool[thread], {i % shape.x, i / shape.x % shape.y, i / shape.x / shape.y}, rank_of(thread)});
     }
   }
 
-  int threads() const { return int(threads_.size()); }
+  int blocks() const { return int(unfinished_in_.size()); }
+  int warps() const { return int(warps_.size()); }
+  /// Of each block.
+  int threads() const { return block_threads_; }
+  int first_of(int rank) const { return rank * block_warps_ * warp_size; }
+  int rank_of(int thread) const { return thread / first_of(1); }
+  /// Within its block.
+  int number_of(int thread) const { return thread % first_of(1); }
+
+  int unfinished(int rank) const { return unfinished_in_[rank]; }
   int unfinished() const { return unfinished_; }
   int current() const { return current_; }
   Fiber& fiber() const { return *threads_[current_].fiber; }
   /// The lanes that the block has in this warp.
   unsigned lanes(int warp) const {
-    return threads() >= (warp + 1) * warp_size ? ~0U : (1U << threads() % warp_size) - 1;
+    return threads() >= (warp % block_warps_ + 1) * warp_size ? ~0U : (1U << threads() % warp_size) - 1;
   }
   unsigned unfinished_lanes(int warp) const { return warps_[warp].unfinished; }
 
   /// Runs `body(context)` in every thread, until none can go on. `stalled(warp)` is called when a warp has nothing more
-  /// to run, and may wake lanes. Throws what a thread passed to `fail`.
+  /// to run, and may wake lanes. `blockIdx` is that of the first block. Throws what a thread passed to `fail`.
   template <std::invocable<int> Stalled>
   void run(void (*body)(void*), void* context, Stalled stalled) {
     for (Thread const& thread : threads_) thread.fiber->restart(body, context);
     for (int warp = 0; warp < int(warps_.size()); ++warp) warps_[warp] = {lanes(warp), lanes(warp), 0};
-    unfinished_ = threads();
+    unfinished_ = blocks() * threads();
+    std::fill(unfinished_in_.begin(), unfinished_in_.end(), threads());
+    first_block_ = blockIdx.x;
     for (bool moved = true; moved;) {
       moved = false;
       for (int warp = 0; warp < int(warps_.size()); ++warp) {
@@ -56,8 +72,8 @@ class Scheduler {
   /// Suspends the current thread until it is woken, which may have happened already.
   void wait() const { fiber().suspend(); }
   void wake(int warp, unsigned lanes) { warps_[warp].ready |= lanes; }
-  void wake_all() {
-    for (Warp& warp : warps_) warp.ready = warp.unfinished;
+  void wake_block(int rank) {
+    for (int warp = rank * block_warps_; warp < (rank + 1) * block_warps_; ++warp) wake(warp, warps_[warp].unfinished);
   }
   /// Suspends the current thread until every warp has had a turn.
   void yield() {
@@ -68,6 +84,7 @@ class Scheduler {
   void finish() {
     warps_[current_ / warp_size].unfinished &= ~(1U << current_ % warp_size);
     --unfinished_;
+    --unfinished_in_[rank_of(current_)];
   }
   /// From a `catch` in a thread: ends the block as soon as the thread leaves its fiber.
   void fail() { failure_ = std::current_exception(); }
@@ -76,6 +93,7 @@ class Scheduler {
   struct Thread {
     Fiber* fiber;
     uint3 index;
+    int rank;
   };
   struct Warp {
     unsigned unfinished;
@@ -87,12 +105,17 @@ class Scheduler {
     warps_[thread / warp_size].ready &= ~(1U << thread % warp_size);
     current_ = thread;
     threadIdx = threads_[thread].index;
+    blockIdx.x = first_block_ + threads_[thread].rank;
     fiber().resume();
     if (failure_) std::rethrow_exception(failure_);
   }
 
+  int block_threads_;
+  int block_warps_;
   std::vector<Thread> threads_;
   std::vector<Warp> warps_;
+  std::vector<int> unfinished_in_;
+  unsigned first_block_ = 0;
   std::exception_ptr failure_;
   int current_ = 0;
   int unfinished_ = 0;

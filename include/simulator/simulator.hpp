@@ -10,6 +10,11 @@
 
 #if !defined(TILEWORK_SIMULATOR_CHECKS)
 #include "block.hpp"
+// Hopper's models are compiled only with Hopper's headers, whichever comes first. The checks' library has its own.
+#define TILEWORK_DETAIL_SIMULATOR
+#if defined(TILEWORK_DETAIL_HOPPER)
+#include "hopper/instructions.hpp"
+#endif
 #endif
 
 namespace tilework {
@@ -21,14 +26,15 @@ inline namespace with_checks {
 inline namespace without_checks {
 #endif
 
-/// Runs `kernel` to its end, one block after another. An exception in any thread ends the launch and comes out here.
+/// Runs `kernel` to its end, one block or cluster after another. An exception in any thread ends the launch and comes
+/// out here.
 template <class... Parameters>
 void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, LaunchOptions const& options,
             std::type_identity_t<Parameters>... arguments) {
   // Not instrumented, so that a kernel compiled without the checks shows as one that makes no access.
   auto const bound = [=]() __attribute__((no_sanitize_thread)) { kernel(arguments...); };
   auto const call = [](void const* what) { (*static_cast<decltype(bound)*>(what))(); };
-  simulator::detail::Grid const work{grid, block, options.shared_bytes, call, &bound, sizeof(bound)};
+  simulator::detail::Grid const work{grid, block, options.shared_bytes, options.cluster, call, &bound, sizeof(bound)};
 #if defined(TILEWORK_SIMULATOR_CHECKS)
   simulator::detail::run_observable(work);
 #else

@@ -107,7 +107,7 @@ struct MatrixDescriptors {
   static constexpr int mode = tuple_element_t<2, Fields>::value;
 
   /// Of the matrix whose values start at `index`.
-  TILEWORK_DEVICE static std::uint64_t at(Partition const& partition, int index) {
+  TILEWORK_DEVICE static auto at(Partition const& partition, int index) {
     Element const* const data = raw_pointer_cast(partition.data());
     int const first = offset_under_swizzle(partition.layout());
     int const step = get_nonswizzle_portion(partition.layout())(index);
@@ -118,12 +118,16 @@ struct MatrixDescriptors {
 #if defined(__CUDA_ARCH__)
     std::uint32_t const address = shared_address(data + first);
 #else
-    std::uint32_t const address = HopperMachine::current().shared_address(data + first);
+    std::uint32_t const address = reinterpret_cast<std::uintptr_t>(data + first) % 1024;
 #endif
     // In 32 bits, and with the constant step last, so that the next matrix costs one addition.
     constexpr auto fixed = std::uint64_t(tuple_element_t<0, Fields>::value) | std::uint64_t(mode) << 62;
     std::uint32_t const low = ((address & 0x3ffff) >> 4 | std::uint32_t(fixed)) + step * int(sizeof(Element)) / 16;
+#if defined(__CUDA_ARCH__)
     return fixed >> 32 << 32 | low;
+#else
+    return SharedMatrix{fixed >> 32 << 32 | low, reinterpret_cast<char const*>(data + first) - address};
+#endif
   }
 };
 

@@ -21,13 +21,21 @@ struct TensorMapFields {
 /// The element types of wgmma, as PTX spells them.
 enum class WgmmaType { f16, bf16, tf32, e4m3, e5m2, s8, u8, f32, s32 };
 
+/// A matrix descriptor on the host, where its 18 bits of address count from `origin`, a multiple of 1024.
+struct SharedMatrix {
+  std::uint64_t descriptor;
+  void const* origin;
+
+  bool operator==(SharedMatrix const&) const = default;
+};
+
 /// One thread's operands of one wgmma, which adds A * B to `sums`.
 struct WgmmaOperands {
   int n;
   WgmmaType sum_type, a_type, b_type;
   void* sums;                        ///< the thread's registers, which the instruction changes until it is waited for
   std::uint32_t const* a_registers;  ///< four of them; null if A is in shared memory
-  std::uint64_t a_descriptor, b_descriptor;
+  SharedMatrix a, b;
   bool a_transposed, b_transposed;  ///< whether it is contiguous along M or N, and not along K
 };
 
@@ -58,14 +66,12 @@ class HopperMachine {
   /// Waits until all but the latest groups have read their shared memory.
   virtual void wait_for_stores(int groups_left) = 0;
 
-  /// The address that a matrix descriptor holds for a pointer.
-  virtual std::uint32_t shared_address(void const* pointer) = 0;
   virtual void wgmma_fence() = 0;
   virtual void wgmma(WgmmaOperands const& operands) = 0;
   virtual void wgmma_commit() = 0;
   virtual void wgmma_wait(int groups_left) = 0;
 
-  static HopperMachine& current() { return dynamic_cast<HopperMachine&>(Machine::current()); }
+  static HopperMachine& current() { return Machine::current().hopper(); }
 
  protected:
   ~HopperMachine() = default;
@@ -81,3 +87,9 @@ constexpr bool compiled_for_sm90a = true;
 #endif
 
 }  // namespace tilework
+
+// See simulator/simulator.hpp.
+#define TILEWORK_DETAIL_HOPPER
+#if defined(TILEWORK_DETAIL_SIMULATOR)
+#include "../../simulator/hopper/instructions.hpp"
+#endif

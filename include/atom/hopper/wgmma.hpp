@@ -114,17 +114,17 @@ struct MMA_Atom<SM90_WGMMA<N, Sum, ElementA, ElementB, AInRegisters>>
       Space::registers&&
           detail::Result<detail::Call<detail::op::known_in_runs, typename T::layout_type, Int<Values>>>::value != 0;
 
-  template <bool ATransposed, bool BTransposed, class Sums, class A>
-  TILEWORK_DEVICE static void issue(Sums& sums, A const& a, std::uint64_t b) {
+  template <bool ATransposed, bool BTransposed, class Sums, class A, class B>
+  TILEWORK_DEVICE static void issue(Sums& sums, A const& a, B const& b) {
     using detail::wgmma_type;
 #if defined(__CUDA_ARCH__)
     detail::issue_wgmma<detail::WgmmaText<N, depth, wgmma_type<Sum>, wgmma_type<ElementA>, wgmma_type<ElementB>,
                                           AInRegisters, ATransposed, BTransposed>>(sums, a, b);
 #else
-    WgmmaOperands operands{N, wgmma_type<Sum>, wgmma_type<ElementA>, wgmma_type<ElementB>, sums, nullptr, 0,
+    WgmmaOperands operands{N, wgmma_type<Sum>, wgmma_type<ElementA>, wgmma_type<ElementB>, sums, nullptr, {},
                            b, ATransposed,     BTransposed};
     if constexpr (AInRegisters) operands.a_registers = a;
-    if constexpr (!AInRegisters) operands.a_descriptor = a;
+    if constexpr (!AInRegisters) operands.a = a;
     HopperMachine::current().wgmma(operands);
 #endif
   }

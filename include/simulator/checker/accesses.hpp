@@ -1,6 +1,8 @@
 // Checks and counts each access to memory.
 #pragma once
 
+#include <numeric>
+
 #include "memory_map.hpp"
 #include "reporter.hpp"
 #include "requests.hpp"
@@ -29,8 +31,9 @@ class Accesses {
       : inspection_(inspection), reporter_(reporter), requests_(requests), memory_(Memory::of_this_thread()) {}
 
   /// `own` is the simulator's memory that a kernel's code reads: the machine and the arguments.
-  void begin_launch(std::size_t dynamic_bytes, std::array<Region, 2> own) {
-    memory_.map.set_dynamic_bytes(dynamic_bytes);
+  void begin_launch(Grid const& grid, std::array<Region, 2> own) {
+    memory_.map.set_dynamic_bytes(grid.shared_bytes, grid.cluster);
+    in_cluster_ = grid.cluster > 1;
     own_ = std::move(own);
   }
 
@@ -39,8 +42,12 @@ class Accesses {
     memory_.shadow.begin_block();
     fenced_.assign(threads, nullptr);
     flags_.clear();
+    rows_.resize(threads / warp_size);
     for (auto& rows : rows_) rows.clear();
   }
+
+  Clocks& clocks() { return memory_.clocks; }
+  Shadow& shadow() { return memory_.shadow; }
 
   Target target_of(std::uintptr_t address, int width) const {
     for (Region const& buffer : inspection_.buffers) {
@@ -65,7 +72,7 @@ class Accesses {
   /// `stack` is that of `thread`.
   void check(int thread, CallStack const& stack, Word const& word) {
     int const site = site_of(stack, word);
-    require_lawful({thread, places_[site]}, word);
+    require_lawful(thread, site, word);
     count(thread, site, word);
 
     bool const writes = inspection_.sites[site].is_store();
@@ -79,8 +86,34 @@ class Accesses {
     }
   }
 
-  void copy_landed(std::uintptr_t address, int bytes) {
-    memory_.shadow.land(memory_.bytes_of(*memory_.map.find(address), address, bytes));
+  /// The site of an access that no lanes share and that has no cost here: TMA's, wgmma's, or one to an mbarrier.
+  int bulk_site(CallStack const& stack, Space space, Access access) {
+    int const site = site_of(stack, {{space, nullptr}, access, 0, access == Access::mbarrier ? 8 : 16, false});
+    ++inspection_.sites[site].requests;
+    return site;
+  }
+
+  /// Part of such an access. A read of shared memory by TMA or wgmma joins the shadow's latest reading.
+  void check_bulk(int thread, int site, void const* pointer, int bytes, bool writes) {
+    auto const address = std::uintptr_t(pointer);
+    Site const& kind = inspection_.sites[site];
+    Word const word{target_of(address, bytes), kind.access, address, bytes, false};
+    if (word.target.space != kind.space) {
+      if (kind.space == Space::global && word.target.space == Space::registers) return;  // the program's constants
+      stop(Problem::out_of_bounds, thread, site, word, word.target.region,
+           kind.space == Space::shared ? "is not in shared memory" : "is not in global memory");
+    }
+    require_in_bounds(thread, site, word);
+    if (kind.space == Space::global) return;
+    Touch const what{thread, site, !writes, writes, false};
+    if (kind.access == Access::mbarrier) return touch(word, what);
+    auto const shadowed = memory_.bytes_of(*word.target.region, address, bytes);
+    report(writes ? memory_.shadow.try_write(shadowed, what) : memory_.shadow.read(shadowed, what), word, what);
+    if (writes) memory_.shadow.start_copy(shadowed, what);
+  }
+
+  void copy_landed(std::uintptr_t address, int bytes, std::optional<int> key = {}, int phase = 0) {
+    memory_.shadow.land(memory_.bytes_of(*memory_.map.find(address), address, bytes), key, phase);
   }
 
   void fence(int thread) { fenced_[thread] = memory_.clocks.release(thread); }
@@ -97,7 +130,14 @@ class Accesses {
     memory_.clocks.meet(threads);
   }
 
-  void block_met() {
+  void block_met(int first, int count) {
+    if (in_cluster_ || memory_.shadow.is_being_read()) {
+      std::vector<int> threads(count);
+      std::iota(threads.begin(), threads.end(), first);
+      memory_.clocks.meet(threads);
+      std::fill_n(fenced_.begin() + first, count, nullptr);
+      return;
+    }
     memory_.shadow.order_everything();
     std::fill(fenced_.begin(), fenced_.end(), nullptr);
   }
@@ -142,26 +182,37 @@ class Accesses {
     return by_addresses_[mixed(hash, kind)] = entry->second;
   }
 
-  void require_lawful(Party who, Word const& word) {
+  [[noreturn]] void stop(Problem problem, int thread, int site, Word const& word, Region const* near,
+                         std::string const& cause) {
+    reporter_.stop(problem, reporter_.party(thread, places_[site]), name_of(word.access), word.width, near,
+                   word.address, cause);
+  }
+
+  void require_lawful(int thread, int site, Word const& word) {
     auto const [space, region] = word.target;
-    auto const stop = [&](Problem problem, Region const* near, std::string const& cause) {
-      reporter_.stop(problem, who, name_of(word.access), word.width, near, word.address, cause);
-    };
     if ((word.access == Access::matrix_load || word.access == Access::async_store) && space != Space::shared) {
-      stop(Problem::out_of_bounds, region, "is not in shared memory");
+      stop(Problem::out_of_bounds, thread, site, word, region, "is not in shared memory");
     }
     if (word.access == Access::async_load && space != Space::global) {
-      stop(Problem::out_of_bounds, region, "is not in global memory");
+      stop(Problem::out_of_bounds, thread, site, word, region, "is not in global memory");
     }
+    require_in_bounds(thread, site, word);
+    if ((word.address & (word.width - 1)) != 0)
+      stop(Problem::misaligned, thread, site, word, region, misalignment(word.address, word.width));
+  }
+
+  void require_in_bounds(int thread, int site, Word const& word) {
+    auto const [space, region] = word.target;
+    if (in_cluster_ && space == Space::shared && region != nullptr &&
+        static_cast<MemoryMap::Entry const*>(region)->rank < 0)
+      stop(Problem::misuse, thread, site, word, region, std::string("is ") + not_in_cluster_shared);
     bool const unbounded = space == Space::global && inspection_.buffers.empty() && word.address >= reach;
     if (!unbounded && (region == nullptr || !region->holds(word.address, word.width))) {
       Region const* const near = nearest(space, word.address);
-      if (near == nullptr) stop(Problem::out_of_bounds, near, "is outside every buffer");
-      stop(Problem::out_of_bounds, near,
+      if (near == nullptr) stop(Problem::out_of_bounds, thread, site, word, near, "is outside every buffer");
+      stop(Problem::out_of_bounds, thread, site, word, near,
            "is out of bounds; " + near->name + " has " + std::to_string(near->bytes) + " bytes");
     }
-    if ((word.address & (word.width - 1)) != 0)
-      stop(Problem::misaligned, region, misalignment(word.address, word.width));
   }
 
   Region const* nearest(Space space, std::uintptr_t address) const {
@@ -186,7 +237,8 @@ class Accesses {
     std::uintptr_t const begin = region != nullptr ? region->begin : 0;
     requests_.add(thread, site, word.address - begin % (banks * bank_bytes), inspection_.trace.size());
     if (!inspection_.options.trace) return;
-    inspection_.trace.push_back({reporter_.launch(), reporter_.block(), thread, site, 0,
+    Party const who = reporter_.party(thread, nullptr);
+    inspection_.trace.push_back({reporter_.launch(), who.block, who.thread, site, 0,
                                  region != nullptr ? region->name : std::string_view(), int64_t(word.address - begin),
                                  as_pointer(word.address)});
   }
@@ -198,17 +250,23 @@ class Accesses {
   }
 
   void touch(Word const& word, Touch const& what) {
-    auto const hazard = memory_.shadow.touch(memory_.bytes_of(*word.target.region, word.address, word.width), what);
+    report(memory_.shadow.touch(memory_.bytes_of(*word.target.region, word.address, word.width), what), word, what);
+  }
+
+  void report(std::optional<Hazard> const& hazard, Word const& word, Touch const& what) {
     if (!hazard) return;
     std::uintptr_t const address = word.address + hazard->byte;
-    Party const one{what.thread, places_[what.site]};
-    Party const other{hazard->other_thread, hazard->other_site < 0 ? nullptr : places_[hazard->other_site]};
+    Party const one = reporter_.party(what.thread, places_[what.site]);
+    Party const other = reporter_.party(hazard->other_thread,
+                                        hazard->other_site < 0 ? nullptr : places_[hazard->other_site], what.thread);
     reporter_.report(hazard->problem, one, other, address, [&] {
       std::string const mine =
           one.name() + "'s " + name_of(word.access) + " of " + address_text(word.target.region, address) + one.at();
       if (hazard->problem == Problem::unwritten_read) return mine + " reads shared memory that nothing wrote";
       std::string const theirs =
           other.name() + "'s " + name_of(inspection_.sites[hazard->other_site].access) + other.at();
+      if (hazard->problem == Problem::missing_fence)
+        return mine + " may not see " + theirs + "; no fence_view_async_shared is between them";
       return hazard->problem == Problem::race ? mine + " races with " + theirs + "; no barrier is between them"
                                               : mine + " comes before " + theirs + " was waited for";
     });
@@ -219,9 +277,10 @@ class Accesses {
   Requests& requests_;
   Memory& memory_;
   std::array<Region, 2> own_;
+  bool in_cluster_ = false;
   std::vector<Clock> fenced_;  // each thread's past at its latest fence
   std::unordered_map<std::uintptr_t, Clock> flags_;
-  std::array<std::vector<Row>, most_threads / warp_size> rows_;  // of each warp's next ldmatrix
+  std::vector<std::vector<Row>> rows_;  // of each warp's next ldmatrix
   std::unordered_map<std::uint64_t, int> by_addresses_;
   std::map<std::pair<Place const*, std::uint64_t>, int> by_place_;
   std::vector<Place const*> places_;  // of each site

@@ -6,7 +6,8 @@
 
 namespace tilework::simulator::detail {
 
-/// The addresses that the hooks pass over: the stack while a kernel's code runs, and otherwise all.
+/// The addresses that the hooks pass over: the stack, up to any registers that a wgmma holds, while a kernel's code
+/// runs; otherwise all.
 struct Unwatched {
   std::uintptr_t begin = 0;
   std::uintptr_t bytes = UINTPTR_MAX;
@@ -17,6 +18,7 @@ constinit inline thread_local Unwatched unwatched;
 
 class Checker {
  public:
+  static constexpr bool watches = true;
   static constinit inline thread_local Checker* active = nullptr;
 
   explicit Checker(Inspection& inspection)
@@ -38,9 +40,10 @@ class Checker {
   void run(Grid const& grid) {
     Block<Checker> block(grid, *this);
     block_ = &block;
-    threads_.resize(std::size_t(grid.threads.x) * grid.threads.y * grid.threads.z);
-    accesses_.begin_launch(grid.shared_bytes, {Region{std::uintptr_t(&block), sizeof(block), {}},
-                                               Region{std::uintptr_t(grid.arguments), grid.argument_bytes, {}}});
+    threads_.resize(block.scheduler().first_of(grid.cluster));
+    requests_.set_warps(block.scheduler().warps());
+    accesses_.begin_launch(grid, {Region{std::uintptr_t(&block), sizeof(block), {}},
+                                  Region{std::uintptr_t(grid.arguments), grid.argument_bytes, {}}});
     constants_ = accesses_.constants();
     ++inspection_.launches;
     saw_instrumented_code_ = false;
@@ -58,6 +61,7 @@ class Checker {
   /// An access by instrumented code, of `bytes` in words of `width`.
   void hook(Access access, void const* pointer, std::size_t bytes, int width, bool is_volatile) {
     saw_instrumented_code_ = true;
+    if (stack().holds(pointer)) return check_held(access, pointer, bytes);
     if (!constants_.holds(std::uintptr_t(pointer))) look_at(access, pointer, bytes, width, is_volatile);
   }
 
@@ -65,12 +69,15 @@ class Checker {
     thread_ = thread;
     fiber_ = &fiber;
     unwatched = stack();
+    for (Held const& held : threads_[thread].held) {
+      if (unwatched.holds(as_pointer(held.begin))) unwatched.bytes = held.begin - unwatched.begin;
+    }
   }
   static void leave_kernel() { unwatched = {}; }
 
   void begin_block(int block) {
     std::fill(threads_.begin(), threads_.end(), Thread{});
-    reporter_.begin_block(block);
+    reporter_.begin_block(block, block_->scheduler());
     accesses_.begin_block(int(threads_.size()));
   }
   void end_block() { requests_.close_all(); }
@@ -91,15 +98,16 @@ class Checker {
 
   void copy_landed(void const* pointer, int bytes) { accesses_.copy_landed(std::uintptr_t(pointer), bytes); }
   void fence() { accesses_.fence(thread_); }
-  void returned() { threads_[thread_] = {nullptr, true}; }
+  void returned() { threads_[thread_] = {nullptr, true, {}}; }
 
-  void arrive() {
+  Mark arrive() {
     CallStack const stack(*fiber_);
     std::uint64_t const hash = stack.hash();
     Place const*& place = places_[hash];
     if (place == nullptr) place = &stack.place(hash);
-    threads_[thread_].place = place;
+    return threads_[thread_].place = place;
   }
+  void recall(int thread, Mark mark) { threads_[thread].place = static_cast<Place const*>(mark); }
 
   void warp_met(int warp, unsigned lanes, unsigned returned, char const* name, bool aligned) {
     meeting_.clear();
@@ -107,20 +115,57 @@ class Checker {
     if (returned != 0) report_missed(name, warp * warp_size + std::countr_zero(returned));
     if (aligned) check_same_place(name);
     accesses_.warp_met(meeting_, aligned);
-    if ((lanes | returned) == block_->lanes_of(warp)) requests_.close(warp);
+    if ((lanes | returned) == block_->scheduler().lanes(warp)) requests_.close(warp);
   }
 
-  void block_met() {
+  void block_met(int rank) {
+    int const first = block_->scheduler().first_of(rank);
+    int const count = block_->scheduler().threads();
     meeting_.clear();
     int gone = -1;
-    for (int thread = 0; thread < int(threads_.size()); ++thread) {
+    for (int thread = first; thread < first + count; ++thread) {
       if (!threads_[thread].has_returned) meeting_.push_back(thread);
       if (threads_[thread].has_returned && gone < 0) gone = thread;
     }
     if (gone >= 0) report_missed("__syncthreads", gone);
     check_same_place("__syncthreads");
-    accesses_.block_met();
-    requests_.close_all();
+    accesses_.block_met(first, count);
+    for (int thread = first; thread < first + count; thread += warp_size) requests_.close(thread / warp_size);
+  }
+
+  void release(int thread, int key) { accesses_.clocks().release_to(thread, key); }
+  void complete(int key, int phase) { accesses_.clocks().complete(key, phase); }
+  void acquire(int thread, int key) { accesses_.clocks().acquire_from(thread, key); }
+  void use_barrier(void const* pointer, bool initializes) {
+    accesses_.check_bulk(thread_, site(Space::shared, Access::mbarrier), pointer, 8, initializes);
+  }
+
+  void fence_async_proxy() { accesses_.shadow().fence_async_proxy(thread_); }
+  void global_row(Access access, void const* pointer, int bytes) {
+    accesses_.check_bulk(thread_, site(Space::global, access), pointer, bytes, access == Access::tma_store);
+  }
+  void start_write(void const* pointer, int bytes) {
+    accesses_.check_bulk(thread_, site(Space::shared, Access::tma_load), pointer, bytes, true);
+  }
+  void write_landed(void const* pointer, int bytes, int key, int phase) {
+    accesses_.copy_landed(std::uintptr_t(pointer), bytes, key, phase);
+  }
+  int start_read(Access access, std::span<char const* const> pieces, int bytes) {
+    int const reading = accesses_.shadow().start_reading();
+    int const here = site(Space::shared, access);
+    for (char const* piece : pieces) accesses_.check_bulk(thread_, here, piece, bytes, false);
+    return reading;
+  }
+  void hold_registers(int thread, int reading, void const* pointer, int bytes, bool written) {
+    threads_[thread].held.push_back(
+        {std::uintptr_t(pointer), std::size_t(bytes), written, reading, threads_[thread].place});
+  }
+  void finish_read(int reading, bool by_warp) {
+    accesses_.shadow().finish_reading(reading, thread_);
+    if (!by_warp) return;
+    accesses_.clocks().meet(meeting_);
+    for (int const thread : meeting_)
+      std::erase_if(threads_[thread].held, [reading](Held const& held) { return held.reading == reading; });
   }
 
   std::string place_of(int thread) const { return party(thread).at(); }
@@ -129,13 +174,44 @@ class Checker {
   }
 
  private:
+  /// Registers that a wgmma is using.
+  struct Held {
+    std::uintptr_t begin;
+    std::size_t bytes;
+    bool written;
+    int reading;
+    Place const* place;
+  };
   struct Thread {
     Place const* place = nullptr;  ///< of its latest wait
     bool has_returned = false;
+    std::vector<Held> held;
   };
 
   Unwatched stack() const { return {std::uintptr_t(fiber_->bottom()), Fiber::stack_bytes}; }
-  Party party(int thread) const { return {thread, threads_[thread].place}; }
+  Party party(int thread) const { return reporter_.party(thread, threads_[thread].place); }
+  int site(Space space, Access access) { return accesses_.bulk_site(CallStack(*fiber_), space, access); }
+
+  void check_held(Access access, void const* pointer, std::size_t bytes) {
+    auto const address = std::uintptr_t(pointer);
+    Unwatched const before = std::exchange(unwatched, {});
+    auto const& all = threads_[thread_].held;
+    auto const held = std::find_if(all.begin(), all.end(), [&](Held const& one) {
+      return address < one.begin + one.bytes && one.begin < address + bytes && (one.written || access != Access::load);
+    });
+    bool const is_held = held != all.end();
+    unwatched = before;
+    if (!is_held) return;
+    block_->outside_kernel([&] {
+      arrive();
+      Party const one = party(thread_);
+      Party const product = reporter_.party(thread_, held->place);
+      reporter_.report(Problem::unwaited_copy, one, product, address, [&] {
+        return one.name() + "'s " + name_of(access) + " of " + (held->written ? "the sums" : "A's registers") +
+               one.at() + " comes before its wgmma" + product.at() + " was waited for";
+      });
+    });
+  }
 
   __attribute__((noinline)) void look_at(Access access, void const* pointer, std::size_t bytes, int width,
                                          bool is_volatile) {

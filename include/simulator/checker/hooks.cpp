@@ -1,5 +1,6 @@
 // The library of the checks. Code built with -fsanitize=thread calls these functions before each memory access.
 #include "../../atom/copy/traits.hpp"
+#include "../hopper/instructions.hpp"
 #include "checker.hpp"
 
 namespace tilework::simulator::detail {
@@ -11,6 +12,8 @@ void run_observable(Grid const& grid) {
 }
 
 namespace {
+
+[[maybe_unused]] bool const checks_hopper = HopperInstructions<Block<Checker>>::install();
 
 void words(Access access, void const* address, std::size_t bytes, std::size_t width, bool is_volatile = false) {
   if (!unwatched.holds(address)) Checker::active->hook(access, address, bytes, int(width), is_volatile);

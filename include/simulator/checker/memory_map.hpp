@@ -19,10 +19,14 @@ class MemoryMap {
   enum class Kind { ignored, shared };
   struct Entry : Region {
     Kind kind;
+    int rank = -1;  ///< of the block, if it is a cluster's memory
   };
 
   MemoryMap() {
     dl_iterate_phdr(add_module, this);
+    slots_.push_back({std::uintptr_t(cluster_shared(0)), most_cluster_blocks * cluster_shared_step, {}});
+    for (int rank = 0; rank < most_cluster_blocks; ++rank)
+      entries_.push_back({{std::uintptr_t(cluster_shared(rank)), 0, "dynamic shared memory"}, Kind::shared, rank});
     std::sort(entries_.begin(), entries_.end(), [](Entry const& a, Entry const& b) { return a.begin < b.begin; });
     for (Entry& entry : entries_) {
       if (entry.begin == std::uintptr_t(tilework_dynamic_shared)) dynamic_ = &entry;
@@ -35,7 +39,12 @@ class MemoryMap {
   MemoryMap(MemoryMap const&) = delete;
   MemoryMap& operator=(MemoryMap const&) = delete;
 
-  void set_dynamic_bytes(std::size_t bytes) { dynamic_->bytes = bytes; }
+  void set_dynamic_bytes(std::size_t bytes, int cluster) {
+    dynamic_->bytes = bytes;
+    for (Entry& entry : entries_) {
+      if (entry.rank >= 0) entry.bytes = cluster > 1 && entry.rank < cluster ? bytes : 0;
+    }
+  }
   std::vector<Entry> const& entries() const { return entries_; }
 
   Entry const* find(std::uintptr_t address) const {

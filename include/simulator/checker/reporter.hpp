@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "../checks.hpp"
+#include "../scheduler.hpp"
 #include "places.hpp"
 
 namespace tilework::simulator::detail {
@@ -13,10 +14,14 @@ namespace tilework::simulator::detail {
 struct Party {
   int thread = -1;
   Place const* place = nullptr;
+  int block = 0;
+  bool foreign = false;  ///< of another block than the one that the report is about
 
   SourceLine where() const { return place != nullptr ? place->where : SourceLine{}; }
   std::string at() const { return place != nullptr ? " at " + place->where.text() : ""; }
-  std::string name() const { return "thread " + std::to_string(thread); }
+  std::string name() const {
+    return (foreign ? "block " + std::to_string(block) + "'s thread " : "thread ") + std::to_string(thread);
+  }
 };
 
 /// An address as `tile+132`, or as a number if it is in no region.
@@ -37,8 +42,17 @@ class Reporter {
  public:
   explicit Reporter(Inspection& inspection) : inspection_(inspection) {}
 
-  void begin_block(int block) { block_ = block; }
-  int block() const { return block_; }
+  void begin_block(int block, Scheduler const& scheduler) {
+    first_block_ = block;
+    scheduler_ = &scheduler;
+  }
+  /// A thread of the cluster, in a report about `subject`.
+  Party party(int thread, Place const* place, int subject) const {
+    if (thread < 0) return {};
+    int const rank = scheduler_->rank_of(thread);
+    return {scheduler_->number_of(thread), place, first_block_ + rank, rank != scheduler_->rank_of(subject)};
+  }
+  Party party(int thread, Place const* place) const { return party(thread, place, thread); }
   int launch() const { return inspection_.launches - 1; }
 
   /// Adds a finding, whose message is `sentence()` after the block's number, or counts one that is known.
@@ -47,7 +61,7 @@ class Reporter {
     auto const [first, second] = std::minmax({one.place, other.place}, std::less<>());
     auto const [entry, is_new] = known_.try_emplace({problem, first, second}, inspection_.findings.size());
     if (is_new) {
-      add(problem, one, other, address, prefix() + sentence());
+      add(problem, one, other, address, prefix(one) + sentence());
       if (problem == Problem::race) withdraw_unwritten_read(other.place);
     } else if (entry->second != withdrawn) {
       ++inspection_.findings[entry->second].occurrences;
@@ -58,20 +72,20 @@ class Reporter {
   [[noreturn]] void stop(Problem problem, Party one, char const* access, int bytes, Region const* region,
                          std::uintptr_t address, std::string const& cause) {
     add(problem, one, {}, address,
-        prefix() + one.name() + "'s " + std::to_string(bytes) + "-byte " + access + " of " +
+        prefix(one) + one.name() + "'s " + std::to_string(bytes) + "-byte " + access + " of " +
             address_text(region, address) + one.at() + " " + cause);
     throw KernelError(inspection_.findings.back().message);
   }
 
   void add(Problem problem, Party one, Party other, std::uintptr_t address, std::string message) {
-    inspection_.findings.push_back({problem, std::move(message), one.where(), other.where(), launch(), block_,
+    inspection_.findings.push_back({problem, std::move(message), one.where(), other.where(), launch(), one.block,
                                     one.thread, other.thread, as_pointer(address)});
   }
 
  private:
   static constexpr std::size_t withdrawn = SIZE_MAX;
 
-  std::string prefix() const { return "block " + std::to_string(block_) + ": "; }
+  static std::string prefix(Party one) { return "block " + std::to_string(one.block) + ": "; }
 
   /// A read that came before the write it races with has been taken for a read of unwritten memory.
   void withdraw_unwritten_read(Place const* place) {
@@ -84,7 +98,8 @@ class Reporter {
 
   Inspection& inspection_;
   std::map<std::tuple<Problem, Place const*, Place const*>, std::size_t> known_;
-  int block_ = 0;
+  Scheduler const* scheduler_ = nullptr;
+  int first_block_ = 0;
 };
 
 }  // namespace tilework::simulator::detail

@@ -13,6 +13,8 @@ class Requests {
  public:
   explicit Requests(Inspection& inspection) : inspection_(inspection) {}
 
+  void set_warps(int warps) { logs_.resize(warps); }
+
   /// `record` is the access's index in the trace, if there is one.
   void add(int thread, int site, std::uint64_t offset, std::size_t record) {
     logs_[thread / warp_size].push_back({site, thread % warp_size, {offset, record}});
@@ -103,7 +105,7 @@ class Requests {
   }
 
   Inspection& inspection_;
-  std::array<std::vector<Logged>, most_threads / warp_size> logs_;
+  std::vector<std::vector<Logged>> logs_;
   std::vector<Lanes> by_site_;
   std::vector<int> touched_;
   std::vector<Request> requests_;

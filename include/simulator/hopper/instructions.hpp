@@ -1,0 +1,237 @@
+// Hopper's instructions for one cluster. Asynchronous work is done when it is waited for, so that a missing wait cannot
+// pass by luck.
+#pragma once
+
+#include "../block.hpp"
+#include "barriers.hpp"
+#include "product.hpp"
+
+namespace tilework::simulator::detail {
+
+/// Work in groups, which are waited for in order.
+template <class Work>
+struct Groups {
+  struct Item {
+    Work work;
+    int64_t group;
+    Mark mark;
+    int reading;  ///< the observer's name for its reads of shared memory
+  };
+  std::vector<Item> pending;
+  int64_t committed = 0;
+
+  template <std::invocable<Item const&> Finish>
+  void wait(int groups_left, Finish finish) {
+    auto item = pending.begin();
+    for (; item != pending.end() && item->group < committed - groups_left; ++item) finish(*item);
+    pending.erase(pending.begin(), item);
+  }
+};
+
+/// `Host` is the `Block`.
+template <class Host>
+class HopperInstructions final : public HopperMachine, public HopperUnit {
+ public:
+  explicit HopperInstructions(Host& host)
+      : host_(host), scheduler_(host.scheduler()), barriers_(host), warps_(scheduler_.warps()) {}
+
+  static bool install() noexcept {
+    make_hopper_unit<Host> = [](Host& host) -> std::unique_ptr<HopperUnit> {
+      return std::make_unique<HopperInstructions>(host);
+    };
+    return true;
+  }
+
+  int block_rank_in_cluster() const override { return scheduler_.rank_of(me()); }
+  int cluster_size() const override { return scheduler_.blocks(); }
+  void cluster_arrive() override {
+    host_.outside_kernel([&] { barriers_.arrive_at_cluster(); });
+  }
+  void cluster_wait() override {
+    host_.outside_kernel([&] { barriers_.wait_for_cluster(); });
+  }
+  void named_barrier(int number, int threads, bool wait) override {
+    as_warp("a named barrier", nullptr, [](auto /*lane*/) {});
+    host_.outside_kernel([&] { barriers_.arrive_at_named(number, threads, wait); });
+  }
+
+  void initialize_barrier(std::uint64_t* barrier, int arrivals) override {
+    host_.outside_kernel([&] { barriers_.initialize(in_block(barrier, block_rank_in_cluster()), arrivals); });
+  }
+  void arrive(std::uint64_t* barrier, int rank, int expected_bytes) override {
+    host_.outside_kernel([&] { barriers_.arrive(in_block(barrier, rank), expected_bytes); });
+  }
+  void wait(std::uint64_t* barrier, int parity) override {
+    host_.outside_kernel([&] { barriers_.wait(barrier, parity); });
+  }
+
+  void fence_async_proxy() override {
+    host_.outside_kernel([&] { host_.observer().fence_async_proxy(); });
+  }
+
+  void load_box(TensorMapFields const& map, int const* corner, void* to, std::uint64_t* barrier,
+                unsigned ranks) override {
+    host_.outside_kernel([&] {
+      Box box = box_of(Access::tma_load, map, corner, to);
+      for_each_lane(ranks != 0 ? ranks : 1U << block_rank_in_cluster(), [&](int rank) {
+        box.shared = in_block(to, rank);
+        barriers_.start_load(in_block(barrier, rank), box);
+        host_.observer().start_write(box.shared, box.bytes());
+      });
+    });
+  }
+  void store_box(TensorMapFields const& map, int const* corner, void const* from) override {
+    host_.outside_kernel([&] {
+      Box const box = box_of(Access::tma_store, map, corner, from);
+      if (*std::min_element(box.corner.begin(), box.corner.end()) < 0)
+        host_.misuse("starts a TMA store", "with a negative coordinate");
+      int const reading = host_.observer().start_read(Access::tma_store, {&box.shared, 1}, box.bytes());
+      stores_[me()].pending.push_back({box, stores_[me()].committed, host_.observer().arrive(), reading});
+    });
+  }
+  void commit_stores() override {
+    host_.outside_kernel([&] { ++stores_[me()].committed; });
+  }
+  void wait_for_stores(int groups_left) override {
+    host_.outside_kernel([&] {
+      stores_[me()].wait(groups_left, [&](auto const& store) {
+        store.work.store();
+        host_.observer().finish_read(store.reading, false);
+      });
+    });
+  }
+
+  void wgmma_fence() override {
+    as_warp("warpgroup_arrive", nullptr, [this](auto /*lane*/) { my_warp().fenced = true; });
+  }
+  void wgmma(WgmmaOperands const& operands) override {
+    as_warp("wgmma", &operands, [this](auto lane) { start_product(lane); });
+  }
+  void wgmma_commit() override {
+    as_warp("warpgroup_commit_batch", nullptr, [this](auto /*lane*/) { ++my_warp().products.committed; });
+  }
+  void wgmma_wait(int groups_left) override {
+    as_warp("warpgroup_wait", nullptr, [this, groups_left](auto /*lane*/) {
+      my_warp().products.wait(groups_left, [&](auto const& product) {
+        product.work.add_to_sums();
+        host_.observer().finish_read(product.reading, true);
+      });
+    });
+  }
+
+  HopperMachine& machine() override { return *this; }
+
+  void thread_returned() override {
+    if (auto const& products = my_warp().products.pending; !products.empty())
+      host_.unwaited(me(), products[0].mark, "wgmma", "; it needs warpgroup_commit_batch and warpgroup_wait");
+    if (auto const stores = stores_.find(me()); stores != stores_.end() && !stores->second.pending.empty())
+      host_.unwaited(me(), stores->second.pending[0].mark, "TMA store",
+                     "; it needs tma_store_arrive and tma_store_wait");
+    barriers_.thread_returned();
+  }
+
+  void report_waiters() override { barriers_.report_waiters(); }
+
+  void finish() override {
+    barriers_.require_loads_landed();
+    for (int warp = 0; warp < int(warps_.size()); ++warp) {
+      int const first = warp - scheduler_.number_of(warp * warp_size) / warp_size % 4;
+      if (warps_[warp].started == warps_[first].started) continue;
+      int const busier = warps_[warp].started > warps_[first].started ? warp : first;
+      host_.observer().recall(busier * warp_size, warps_[busier].latest);
+      host_.stop(Problem::misuse, busier * warp_size,
+                 "'s wgmma" + host_.observer().place_of(busier * warp_size) + " was not run by all its warpgroup");
+    }
+  }
+
+ private:
+  struct Warp {
+    Groups<Product> products;
+    bool fenced = false;
+    int64_t started = 0;
+    Mark latest = nullptr;
+  };
+
+  int me() const { return scheduler_.current(); }
+  Warp& my_warp() { return warps_[me() / warp_size]; }
+
+  /// Waits for the whole warp, whose last lane calls `work(lane)`; `lane(i)` is the operands of lane i.
+  template <class Work>
+  void as_warp(char const* name, WgmmaOperands const* operands, Work work) {
+    struct Lane {
+      WgmmaOperands const* operands;
+      Work* work;
+    } mine{operands, &work};
+    auto const model = [](void* const* lanes) {
+      (*static_cast<Lane*>(lanes[0])->work)([lanes](int i) { return static_cast<Lane*>(lanes[i])->operands; });
+    };
+    host_.converge_at(name, model, &mine);
+  }
+
+  /// The same place in the shared memory of the cluster's block `rank`.
+  char* in_block(void const* pointer, int rank) {
+    if (rank < 0 || rank >= cluster_size()) {
+      host_.misuse("names the block of rank " + std::to_string(rank),
+                   "but the cluster has " + std::to_string(cluster_size()));
+    }
+    if (cluster_size() == 1) return static_cast<char*>(const_cast<void*>(pointer));
+    std::uintptr_t const offset = std::uintptr_t(pointer) - std::uintptr_t(cluster_shared(block_rank_in_cluster()));
+    if (offset >= most_shared_bytes) host_.misuse("gives an address", not_in_cluster_shared);
+    return cluster_shared(rank) + offset;
+  }
+
+  Box box_of(Access access, TensorMapFields const& map, int const* corner, void const* shared) {
+    auto const refuse = [&](std::string const& cause) {
+      host_.misuse(std::string("starts a ") + name_of(access), cause);
+    };
+    if (map.data == nullptr) refuse("with a map that make_tma_copy did not make");
+    if (int64_t(corner[0]) * map.element_bytes % 16 != 0)
+      refuse("from element " + std::to_string(corner[0]) + " of the contiguous mode, which is no multiple of 16 bytes");
+    Box box{map, {}, in_block(shared, block_rank_in_cluster())};
+    std::copy_n(corner, map.dimensions, box.corner.begin());
+    if (host_.observer().watches)
+      box.for_each_row(
+          [&](char const* row, int /*offset*/, int bytes) { host_.observer().global_row(access, row, bytes); });
+    return box;
+  }
+
+  template <std::invocable<int> Lane>
+  void start_product(Lane lane) {
+    int const thread = scheduler_.number_of(me());
+    if ((thread / warpgroup_size + 1) * warpgroup_size > scheduler_.threads())
+      host_.misuse("starts a wgmma", "but the block lacks part of its warpgroup");
+    if (!my_warp().fenced) host_.misuse("starts a wgmma", "before any warpgroup_arrive");
+    Product product{*lane(0), thread % warpgroup_size / warp_size * 16, {}, {}};
+    WgmmaOperands const& first = product.operands;
+    for (int i = 0; i < warp_size; ++i) {
+      WgmmaOperands const& own = *lane(i);
+      if (own.a != first.a || own.b != first.b) host_.misuse("starts a wgmma", "whose lanes give different tiles");
+      product.sums[i] = own.sums;
+      if (own.a_registers != nullptr) std::copy_n(own.a_registers, 4, product.a_registers[i].begin());
+    }
+    pieces_.clear();
+    if (host_.observer().watches) product.for_each_read([&](char const* piece) { pieces_.push_back(piece); });
+    int const reading = host_.observer().start_read(Access::wgmma, pieces_, 16);
+    for (int i = 0; i < warp_size; ++i) {
+      int const owner = me() / warp_size * warp_size + i;
+      host_.observer().hold_registers(owner, reading, lane(i)->sums, first.n / 2 * bytes_of(first.sum_type), true);
+      if (first.a_registers != nullptr)
+        host_.observer().hold_registers(owner, reading, lane(i)->a_registers, 16, false);
+    }
+    Warp& warp = my_warp();
+    warp.latest = host_.observer().arrive();
+    warp.products.pending.push_back({product, warp.products.committed, warp.latest, reading});
+    ++warp.started;
+  }
+
+  Host& host_;
+  Scheduler& scheduler_;
+  Barriers<Host> barriers_;
+  std::vector<Warp> warps_;
+  std::map<int, Groups<Box>> stores_;  // by thread
+  std::vector<char const*> pieces_;
+};
+
+inline bool const has_hopper = HopperInstructions<Block<Unobserved>>::install();
+
+}  // namespace tilework::simulator::detail

@@ -1,0 +1,158 @@
+// What wgmma computes, from the PTX ISA's matrix descriptors, canonical layouts and fragments. Nothing here comes from
+// an atom's layouts, which the tests check against this.
+#pragma once
+
+#include <vector>
+
+#include "../../atom/numbers.hpp"
+#include "box.hpp"
+
+namespace tilework::simulator::detail {
+
+constexpr int bytes_of(WgmmaType type) {
+  constexpr int bytes[] = {2, 2, 4, 1, 1, 1, 1, 4, 4};
+  return bytes[int(type)];
+}
+
+/// The value of every code of `T`. The toolkit's conversions are too slow on a host to run for each element.
+template <class T>
+float const* values_of() {
+  static std::vector<float> const values = [] {
+    std::vector<float> all(std::size_t(1) << 8 * sizeof(T));
+    for (std::size_t code = 0; code < all.size(); ++code)
+      all[code] = float(__builtin_bit_cast(T, uint_byte_t<sizeof(T)>(code)));
+    return all;
+  }();
+  return values.data();
+}
+
+/// Turns elements into floats, which also hold a product of bytes and a sum of 32 of them exactly.
+class Widener {
+ public:
+  explicit Widener(WgmmaType type)
+      : bytes_(bytes_of(type)),
+        values_(type == WgmmaType::f16    ? values_of<half_t>()
+                : type == WgmmaType::bf16 ? values_of<bfloat16_t>()
+                : type == WgmmaType::e4m3 ? values_of<float_e4m3_t>()
+                : type == WgmmaType::e5m2 ? values_of<float_e5m2_t>()
+                : type == WgmmaType::s8   ? values_of<std::int8_t>()
+                                          : values_of<std::uint8_t>()) {}
+
+  /// The elements in `bytes` at `from` go `step` apart.
+  void operator()(void const* from, int bytes, float* to, std::ptrdiff_t step) const {
+    if (bytes_ == 1) {
+      for (int i = 0; i < bytes; ++i) to[i * step] = values_[static_cast<std::uint8_t const*>(from)[i]];
+    } else if (bytes_ == 2) {
+      for (int i = 0; i < bytes / 2; ++i) to[i * step] = values_[static_cast<std::uint16_t const*>(from)[i]];
+    } else {
+      for (int i = 0; i < bytes / 4; ++i) to[i * step] = static_cast<tfloat32_t const*>(from)[i];
+    }
+  }
+
+ private:
+  int bytes_;
+  float const* values_;
+};
+
+/// Calls `visit(address, row, k)` for each 16 bytes of some rows of a matrix. They run along K, or if `transposed`,
+/// along the rows.
+template <std::invocable<char const*, int, int> Visit>
+void for_each_piece(SharedMatrix const& matrix, WgmmaType type, bool transposed, int first, int rows, Visit visit) {
+  auto const field = [&](int bit) { return std::ptrdiff_t(matrix.descriptor >> bit & 0x3fff) << 4; };
+  char const* const start = static_cast<char const*>(matrix.origin) + field(0);
+  std::ptrdiff_t const leading = field(16);
+  std::ptrdiff_t const stride = field(32);
+  int const mode = int(matrix.descriptor >> 62);
+  int const width = mode == 0 ? 16 : 256 >> mode;
+  int const each = 16 / bytes_of(type);
+  int const span = width / bytes_of(type);
+  for (int row = first; row < first + rows; row += transposed ? each : 1) {
+    for (int k = 0; k < 2 * each; k += transposed ? 1 : each) {
+      std::ptrdiff_t const offset =
+          !transposed ? row / 8 * stride + std::ptrdiff_t(row % 8) * width + k / each * (mode == 0 ? leading : 16)
+          : mode == 0 ? row / each * stride + std::ptrdiff_t(k % 8) * 16 + k / 8 * leading
+                      : row / span * leading + (row % span / each * 16 + k % 8 * width) + k / 8 * stride;
+      visit(swizzled(start + offset, width), row - first, k);
+    }
+  }
+}
+
+/// One warp's 16 rows of a wgmma.
+struct Product {
+  WgmmaOperands operands;
+  int first_row;
+  std::array<void*, warp_size> sums;
+  std::array<std::array<std::uint32_t, 4>, warp_size> a_registers;
+
+  /// Calls `visit(address)` for each 16 bytes of shared memory that it reads.
+  template <std::invocable<char const*> Visit>
+  void for_each_read(Visit visit) const {
+    auto const piece = [&](char const* address, int /*row*/, int /*k*/) { visit(address); };
+    if (operands.a_registers == nullptr)
+      for_each_piece(operands.a, operands.a_type, operands.a_transposed, first_row, 16, piece);
+    for_each_piece(operands.b, operands.b_type, operands.b_transposed, 0, operands.n, piece);
+  }
+
+  /// Lane `4 * group + place` has the rows `group` and `group + 8`, and of each 8 columns, `2 * place` and the next.
+  void add_to_sums() const {
+    using Four = float __attribute__((vector_size(16)));
+    float a[most_depth][16];
+    Four b[most_depth][most_columns / 4];
+    read_a(a);
+    Widener const widen(operands.b_type);
+    for_each_piece(operands.b, operands.b_type, operands.b_transposed, 0, operands.n, [&](auto* from, int n, int k) {
+      widen(from, 16, reinterpret_cast<float*>(b[k]) + n, operands.b_transposed ? 1 : most_columns);
+    });
+    int const depth = 32 / bytes_of(operands.a_type);
+    for (int group = 0; group < 8; ++group) {
+      for (int block = 0; block < operands.n / 4; block += 2) {
+        Four upper_left{}, upper_right{}, lower_left{}, lower_right{};
+        for (int k = 0; k < depth; ++k) {
+          upper_left += a[k][group] * b[k][block];
+          upper_right += a[k][group] * b[k][block + 1];
+          lower_left += a[k][group + 8] * b[k][block];
+          lower_right += a[k][group + 8] * b[k][block + 1];
+        }
+        Four const places[] = {{upper_left[0], upper_left[1], lower_left[0], lower_left[1]},
+                               {upper_left[2], upper_left[3], lower_left[2], lower_left[3]},
+                               {upper_right[0], upper_right[1], lower_right[0], lower_right[1]},
+                               {upper_right[2], upper_right[3], lower_right[2], lower_right[3]}};
+        for (int place = 0; place < 4; ++place)
+          add_four(sums[4 * group + place], 2 * block, reinterpret_cast<float const*>(&places[place]));
+      }
+    }
+  }
+
+ private:
+  static constexpr int most_depth = 32;
+  static constexpr int most_columns = 256;
+
+  /// A lane's registers alternate between its two rows. The first two hold 4 of the first 16 bytes of K.
+  void read_a(float (&a)[most_depth][16]) const {
+    Widener const widen(operands.a_type);
+    if (operands.a_registers == nullptr) {
+      return for_each_piece(
+          operands.a, operands.a_type, operands.a_transposed, first_row, 16,
+          [&](auto* from, int row, int k) { widen(from, 16, &a[k][row], operands.a_transposed ? 1 : 16); });
+    }
+    for (int lane = 0; lane < warp_size; ++lane) {
+      for (int i = 0; i < 4; ++i) {
+        int const k = (i / 2 * 16 + lane % 4 * 4) / bytes_of(operands.a_type);
+        widen(&a_registers[lane][i], 4, &a[k][lane / 4 + i % 2 * 8], 16);
+      }
+    }
+  }
+
+  void add_four(void* registers, int first, float const* values) const {
+    if (operands.sum_type == WgmmaType::f32) {
+      for (int i = 0; i < 4; ++i) static_cast<float*>(registers)[first + i] += values[i];
+    } else if (operands.sum_type == WgmmaType::s32) {
+      for (int i = 0; i < 4; ++i) static_cast<std::uint32_t*>(registers)[first + i] += int(values[i]);
+    } else {
+      half_t* const halves = static_cast<half_t*>(registers) + first;
+      for (int i = 0; i < 4; ++i) halves[i] = half_t(float(halves[i]) + values[i]);
+    }
+  }
+};
+
+}  // namespace tilework::simulator::detail
