@@ -11,7 +11,9 @@ namespace tilework::detail {
 // Bytes that one multiprocessor moves in a cycle while all of them do.
 constexpr double memory_rate = 11;
 constexpr double cache_rate = 40;
+constexpr double cache_rate_by_tma = 48;
 constexpr double shared_rate = 128;
+constexpr double shared_rate_by_wgmma = 136;
 constexpr double partial_sum_rate = 8;  // out to the workspace and back
 constexpr double launch_cycles = 5000;
 
@@ -33,9 +35,10 @@ inline double step_cycles(GemmKernel const& kernel, double resident, bool whole_
   double const warps = area / (kernel.warp_m * kernel.warp_n);
   double const loaded = double(kernel.block_m + kernel.block_n) * kernel.element_bytes;
   double const multiply = area / multiply_rate(kernel) * (warps * resident < 8 && !kernel.uses_wgmma ? 1.2 : 1);
-  double const shared = (loaded + warps * (kernel.warp_m + kernel.warp_n) * kernel.element_bytes) / shared_rate;
+  double const shared = (loaded + warps * (kernel.warp_m + kernel.warp_n) * kernel.element_bytes) /
+                        (kernel.uses_wgmma ? shared_rate_by_wgmma : shared_rate);
   double const fetched = (kernel.block_m + double(kernel.block_n) / kernel.cluster_m) * kernel.element_bytes;
-  double const cache = fetched / cache_rate * (whole_lines ? 1 : 1.25);
+  double const cache = fetched / (kernel.uses_wgmma ? cache_rate_by_tma : cache_rate) * (whole_lines ? 1 : 1.25);
   return std::max({multiply, shared, cache}) + 0.05 * (shared + cache);
 }
 
@@ -47,11 +50,11 @@ inline double estimate_cycles(GemmDevice const& device, GemmKernel const& kernel
                                     std::floor(device.shared_bytes / double(kernel.shared_bytes))});
   double const depth = double(ceil_div(ceil_div(p.a.columns, kernel.block_k), splits)) * kernel.block_k;
   double const operand_bytes = (double(p.c.rows) + p.c.columns) * p.a.columns * p.c.batches * kernel.element_bytes;
-  double const loops = std::max(blocks * depth * step_cycles(kernel, resident, whole_lines),
-                                operand_bytes / (memory_rate * device.multiprocessors));
+  double const steps = blocks * depth * step_cycles(kernel, resident, whole_lines);
+  double const loops = std::max(steps, operand_bytes / (memory_rate * device.multiprocessors) + 0.05 * steps);
 
   double const area = double(kernel.block_m) * kernel.block_n;
-  double const epilogues = blocks * (500 + area / 6) * (resident > 1 ? 0.75 : 1);  // a neighbour's loop hides a part
+  double const epilogues = blocks * (500 + area / 6) * (resident > 1 ? 0.85 : 1);  // a neighbour's loop hides a part
   double const reduction = launch_cycles + (serial ? splits : blocks) * area * kernel.sum_bytes / partial_sum_rate;
   return loops + epilogues + (splits == 1 ? 0 : reduction);
 }

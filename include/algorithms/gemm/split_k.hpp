@@ -29,7 +29,8 @@ struct SplitK {
   /// Passes a block's sums on. Returns whether they are now the tile's total, which this block is then to finish.
   template <class T, TensorLike Sums>
   TILEWORK_DEVICE bool gather(Sums& mine) const {
-    if (parts == 1) return true;
+    if (parts == 1) [[likely]]
+      return true;
     int const part = int(blockIdx.y);
     bool const serial = reduction == Reduction::serial;
     int64_t const slot = serial ? blockIdx.x : int64_t(blockIdx.x) * parts + part;

@@ -85,6 +85,11 @@ auto make_tma_copy(Op, Global const& global, Shared const& shared) {
     ((fields.strides[I] = int64_t(stride<Copy::mode_of(I)>(global)) * int64_t(sizeof(T))), ...);
     ((fields.box[I] = get<Copy::mode_of(I)>(append<Global::rank>(typename Copy::BoxShape{}, _1{}))), ...);
     detail::require_addressable(fields, extents, modes);
+    if (std::is_same_v<Op, SM90_TMA_STORE> && extents[0] * sizeof(T) % 16 != 0) {
+      throw std::invalid_argument(
+          "make_tma_copy: a store writes whole pieces of 16 bytes, so it would write past a contiguous mode of " +
+          std::to_string(extents[0] * sizeof(T)) + " bytes");
+    }
   }
   (detail::IndicesTo<Global::rank>{});
   return Copy{detail::encode(fields)};

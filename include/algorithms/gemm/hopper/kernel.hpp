@@ -13,10 +13,15 @@ struct Sm90Storage {
   static constexpr int epilogue_bytes =
       Stored::applies ? Stored::shared_bytes : T::Policy::Epilogue::template shared_bytes<T, Output>;
 
-  alignas(1024) typename T::Input a[cosize_v<typename T::A::Shared>];
-  alignas(1024) typename T::Input b[cosize_v<typename T::B::Shared>];
+  alignas(1024) typename T::Input stages[cosize_v<typename T::A::Shared> + cosize_v<typename T::B::Shared>];
   alignas(1024) char epilogue[detail::most(epilogue_bytes, 1)];
   TmaPipeline<T::Policy::stages, T::Policy::cluster_m> pipeline;
+
+  /// (row, k, stage)
+  TILEWORK_DEVICE auto a() { return make_tensor(make_smem_ptr(stages), typename T::A::Shared{}); }
+  TILEWORK_DEVICE auto b() {
+    return make_tensor(make_smem_ptr(stages + cosize_v<typename T::A::Shared>), typename T::B::Shared{});
+  }
 };
 
 /// The tensor maps, over (row, k, batch) and (m, n, batch).
@@ -40,8 +45,8 @@ TILEWORK_DEVICE void produce(Work const& work, Maps const& maps, Storage& shared
   using P = typename T::Policy;
   using A = typename T::A;
   using B = typename T::B;
-  Tensor shared_a = make_tensor(make_smem_ptr(shared.a), typename A::Shared{});
-  Tensor shared_b = make_tensor(make_smem_ptr(shared.b), typename B::Shared{});
+  Tensor shared_a = shared.a();
+  Tensor shared_b = shared.b();
   auto const [first_k, depth] = work.split.share(work.product.k, P::block_k);
   int const rank = P::cluster_m == 1 ? 0 : block_rank_in_cluster();
   auto const my_lines = B::along_k ? make_coord(rank, 0) : make_coord(0, rank);
@@ -74,20 +79,21 @@ TILEWORK_DEVICE void consume(Work const& work, Maps const& maps, Storage& shared
   typename T::Mma const mma;
   // The descriptors are the warpgroup's, so they can stay in the registers that a warp shares.
   auto const ours = mma.get_slice(warpgroup * warpgroup_size);
-  Tensor a = ours.partition_A(make_tensor(make_smem_ptr(shared.a), typename T::A::Shared{}));  // (value, m, k, stage)
-  Tensor b = ours.partition_B(make_tensor(make_smem_ptr(shared.b), typename T::B::Shared{}));  // (value, n, k, stage)
+  Tensor a = ours.partition_A(shared.a());  // (value, m, k, stage)
+  Tensor b = ours.partition_B(shared.b());  // (value, n, k, stage)
   int const depth = get<1>(work.split.share(work.product.k, P::block_k));
   int const lane = int(threadIdx.x) % warp_size;
 
   PipelineState<P::stages> state;
+  Stored finished;
   for (unsigned tile = blockIdx.x; tile < unsigned(work.tiles); tile += gridDim.x) {
-    Position const at = work.template corner<P>(int(tile));
     Tensor sums = partition_fragment_C(mma, typename T::TileC{});
     clear(sums);
     warpgroup_fence_operand(sums);
 
-    // One stage's products stay in flight while the next stage's are issued.
+    // One stage's products stay in flight while the next stage's are issued, and a line of the tile before leaves.
     PipelineState<P::stages> previous = state;
+    TILEWORK_NO_UNROLL
     for (int left = depth; left > 0; left -= P::block_k, ++state) {
       shared.pipeline.consumer_wait(state);
       warpgroup_arrive();
@@ -96,7 +102,10 @@ TILEWORK_DEVICE void consume(Work const& work, Maps const& maps, Storage& shared
       warpgroup_wait<1>();
       if (left < depth) shared.pipeline.consumer_release(previous, lane);
       previous = state;
+      finished.send_line(maps.c, shared.epilogue);
     }
+    while (finished.pending()) finished.send_line(maps.c, shared.epilogue);
+    Position const at = work.template corner<P>(int(tile));
     warpgroup_wait<0>();
     warpgroup_fence_operand(sums);
     if (depth > 0) shared.pipeline.consumer_release(previous, lane);
@@ -107,13 +116,13 @@ TILEWORK_DEVICE void consume(Work const& work, Maps const& maps, Storage& shared
     if constexpr (!Stored::applies) {
       if (Storage::epilogue_bytes > 0) T::synchronize();  // the tile before may still be leaving
       P::Epilogue::template run<T>(lines, c, work.output(at), shared.epilogue);
-    } else if (work.aligned) {
-      Stored::run(lines, c, coordinates_from(maps.c, work.product.c, at, typename T::TileC{}), maps.c, work.output(at),
-                  shared.epilogue);
+    } else if (Stored::can_store(work)) [[likely]] {
+      finished.take(lines, c, work.output(at));
     } else {
       DirectEpilogue::run<T>(lines, c, work.output(at), nullptr);
     }
   }
+  finished.send_all(maps.c, shared.stages);
   if (Stored::applies && lane == 0) tma_store_wait<0>();
 }
 
@@ -132,6 +141,9 @@ __global__ void __launch_bounds__(Sm90Tiling<P>::threads + warpgroup_size, P::bl
     if (threadIdx.x == T::threads && work.product.k > 0) {
       prefetch_tma_descriptor(maps.a);
       prefetch_tma_descriptor(maps.b);
+    }
+    if constexpr (Storage::Stored::applies) {
+      if (threadIdx.x == warp_size && Storage::Stored::can_store(work)) prefetch_tma_descriptor(maps.c);
     }
     P::cluster_m == 1 ? __syncthreads() : cluster_sync();
     wait_for_previous_kernel();

@@ -30,7 +30,7 @@ struct GemmLauncher<P> {
     Sm90Maps const maps{operand(typename T::A{}, p.a, p.m), operand(typename T::B{}, p.b, p.n), [&] {
                           if constexpr (Stored::applies) {
                             return map_of<true>(SM90_TMA_STORE{}, p.c, p.m, p.n, p.batches, typename Stored::Staged{},
-                                                work.aligned);
+                                                Stored::can_store(work));
                           } else {
                             return 0;
                           }
@@ -71,9 +71,9 @@ auto sm90_kernels() {
   if constexpr (Base::order_a != A || Base::order_b != B) {
     return Kernels<>{};
   } else {
-    return Kernels<Base, Retiled<Base, 128, 192, line, 64, 192, 4, 1>,
-                   Retiled<Alone<Base>, 64, 128, line, 64, 128, 8, 1>,
-                   Retiled<Alone<Base>, 64, 64, 2 * line, 64, 64, 6, 1>>{};
+    return Kernels<
+        Base, Retiled<Base, 256, 128, line, 128, 128, 4, 1>, Retiled<Alone<Base>, 64, 128, line, 64, 128, 8, 1>,
+        Retiled<Alone<Base>, 64, 64, 2 * line, 64, 64, 6, 1>, Retiled<Alone<Base>, 64, 16, 4 * line, 64, 16, 5, 1>>{};
   }
 }
 
