@@ -143,6 +143,7 @@ class Block final : public Machine {
         throw KernelError("no source file includes both the simulator and hopper.hpp");
       if (!hopper_) hopper_ = make_hopper_unit<Block>(*this);
       machine = &hopper_->machine();
+      observer_.uses_hook(machine);
     });
     return *machine;
   }

@@ -19,6 +19,8 @@ struct Unobserved {
   /// The simulator's own code hands over to a kernel's code, and back.
   static void enter_kernel(int /*thread*/, Fiber const& /*fiber*/) {}
   static void leave_kernel() {}
+  /// A kernel's code will call virtual functions of this object, which is no memory to a GPU.
+  static void uses_hook(void const* /*hook*/) {}
 
   /// A cluster counts as its first block.
   static void begin_block(int /*block*/) {}

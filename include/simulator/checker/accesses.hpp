@@ -36,12 +36,14 @@ class Accesses {
     in_cluster_ = grid.cluster > 1;
     own_ = std::move(own);
   }
+  void set_hook(std::uintptr_t hook) { hook_ = hook; }
 
   void begin_block(int threads) {
     memory_.clocks.reset(threads);
     memory_.shadow.begin_block();
     fenced_.assign(threads, nullptr);
     flags_.clear();
+    hook_ = 0;
     rows_.resize(threads / warp_size);
     for (auto& rows : rows_) rows.clear();
   }
@@ -57,7 +59,7 @@ class Accesses {
       if (entry->kind == MemoryMap::Kind::shared) return {Space::shared, entry};
       if (entry->holds(address, width)) return {};
     }
-    if (own_[0].holds(address) || own_[1].holds(address)) return {};
+    if (own_[0].holds(address) || own_[1].holds(address) || (hook_ != 0 && address == hook_)) return {};
     return {memory_.map.among_shared(address) ? Space::shared : Space::global, nullptr};
   }
 
@@ -277,6 +279,7 @@ class Accesses {
   Requests& requests_;
   Memory& memory_;
   std::array<Region, 2> own_;
+  std::uintptr_t hook_ = 0;
   bool in_cluster_ = false;
   std::vector<Clock> fenced_;  // each thread's past at its latest fence
   std::unordered_map<std::uintptr_t, Clock> flags_;

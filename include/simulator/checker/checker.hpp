@@ -74,6 +74,7 @@ class Checker {
     }
   }
   static void leave_kernel() { unwatched = {}; }
+  void uses_hook(void const* hook) { accesses_.set_hook(std::uintptr_t(hook)); }
 
   void begin_block(int block) {
     std::fill(threads_.begin(), threads_.end(), Thread{});
