@@ -44,7 +44,7 @@ auto sm80_kernels() {
   if constexpr (Base::order_a != A || Base::order_b != B) {
     return Kernels<>{};
   } else if constexpr (sizeof(Input) == 8) {
-    return Kernels<Base, Retiled<Base, 96, 64, line, 48, 32, 3, 2>>{};
+    return Kernels<Base>{};
   } else {
     return Kernels<Base, Retiled<Base, 128, 128, line, 64, 64, 3, 2>, Retiled<Base, 64, 128, line, 32, 64, 6, 1>,
                    Retiled<Base, 64, 16, 2 * line, 16, 16, 4, 1>, Retiled<Base, 16, 64, 2 * line, 16, 16, 4, 1>>{};
@@ -64,7 +64,8 @@ auto kernels_before_hopper() {
                   OnTargets<75, 79, Kernels<Sm75Policy<A, B>>>{}, OnTargets<70, 74, Kernels<Sm70Policy<A, B>>>{},
                   OnTargets<0, 69, Simt>{});
   } else {
-    return joined(OnTargets<80, newest, decltype(sm80_kernels<Input, A, B>())>{}, OnTargets<0, 79, Simt>{});
+    return joined(OnTargets<80, newest, decltype(sm80_kernels<Input, A, B>())>{}, OnTargets < 0,
+                  std::is_same_v<Input, tfloat32_t> ? 0 : 79, Simt > {});
   }
 }
 

@@ -10,12 +10,6 @@ using tools::Family;
 
 namespace {
 
-#if defined(__CUDACC__)
-constexpr int cases_for_each_kernel = 48;
-#else
-constexpr int cases_for_each_kernel = 4;
-#endif
-
 /// In the simulator, also expects no finding and no bank conflict in the main loop.
 void run(Family const& family, Operands const& operands, GemmOptions const& options) {
 #if defined(__CUDACC__)
@@ -65,6 +59,9 @@ void check_case(Family const& family, GemmKernel const& kernel, int number, std:
   GuardedMatrix a = matrix(family.input, m, k, kernel.order_a, grain);
   GuardedMatrix b = matrix(family.input, k, n, kernel.order_b, grain);
   GuardedMatrix c = matrix(family.output, m, n, kernel.order_c, kind == 0 ? 8 : 1);
+  // Rows that start at a vector's boundary but end within one, where a wide store would write too much.
+  if (kind == 2 && number % 3 == 2)
+    c = GuardedMatrix(family.output, m, n, batches, kernel.order_c, 16 - (kernel.order_c == Order::t ? n : m) % 8, 0);
   double const alpha = std::array{1, -1, 2}[below(3)];
   double const beta = std::array{0, 0, 1, -2}[below(4)];
   Operands const operands(std::move(a), std::move(b), std::move(c), alpha, beta, random);
@@ -87,20 +84,30 @@ void check_case(Family const& family, GemmKernel const& kernel, int number, std:
   ASSERT_TRUE(operands.is_right());
 }
 
-class GemmSweep : public testing::TestWithParam<Family> {};
-
-TEST_P(GemmSweep, IsExact) {
-  REQUIRE_TARGET();
+class GemmSweep : public testing::TestWithParam<Family> {
+ protected:
+  void SetUp() override {
+    REQUIRE_TARGET();
 #if defined(__CUDACC__)
-  if (GetParam().kernels.front().uses_wgmma && tools::device_properties().major != 9) GTEST_SKIP() << "needs Hopper";
+    if (GetParam().kernels.front().uses_wgmma && tools::device_properties().major != 9) GTEST_SKIP() << "needs Hopper";
 #endif
-  for (GemmKernel const& kernel : GetParam().kernels) {
-    std::string const name = kernel.name();
-    std::seed_seq seed(name.begin(), name.end());
-    std::mt19937 random(seed);
-    for (int i = 0; i < cases_for_each_kernel && !HasFailure(); ++i) check_case(GetParam(), kernel, i, random);
   }
-}
+
+  static void sweep(int first_case, int end) {
+    for (GemmKernel const& kernel : GetParam().kernels) {
+      std::string const name = kernel.name() + std::to_string(first_case);
+      std::seed_seq seed(name.begin(), name.end());
+      std::mt19937 random(seed);
+      for (int i = first_case; i < end && !HasFailure(); ++i) check_case(GetParam(), kernel, i, random);
+    }
+  }
+};
+
+TEST_P(GemmSweep, SmallShapes) { sweep(0, 4); }
+
+#if defined(__CUDACC__)
+TEST_P(GemmSweep, LargerShapes) { sweep(4, 52); }
+#endif
 
 INSTANTIATE_TEST_SUITE_P(Lists, GemmSweep, testing::ValuesIn(tools::families()),
                          [](auto const& list) { return list.param.kernels.front().name(); });
