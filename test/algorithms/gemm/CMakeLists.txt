@@ -2,6 +2,7 @@
 # their tilings, so it takes the two that have each operand in both orders.
 get_target_property(kernels tilework-kernels SOURCES)
 list(FILTER kernels EXCLUDE REGEX "f16_(nn|tt)|bf16")
+list(APPEND kernels kernels/sm90.cu)
 list(TRANSFORM kernels PREPEND ${PROJECT_SOURCE_DIR}/tools/)
 set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
 add_executable(test-gemm-simulated sweep_test.cpp interface_test.cpp plan_test.cpp ${kernels})
