@@ -73,6 +73,10 @@ if(TILEWORK_BUILD_TESTS)
   add_subdirectory(test)
 endif()
 
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+  add_subdirectory(docs/reference reference)
+endif()
+
 if(SKBUILD)
   add_subdirectory(python)
 endif()

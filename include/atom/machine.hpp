@@ -6,11 +6,11 @@
 
 #include "../layout/integer.hpp"
 
-// A kernel compiled by nvcc and the same kernel compiled for the simulator are different functions. Putting kernels and
-// their callers in this inline namespace lets one program link both.
 #if defined(__CUDACC__)
 #define TILEWORK_TARGET on_gpu
 #else
+/// The name of an inline namespace, which differs between nvcc and a host compiler. With kernels and their callers
+/// in it, one program can link both the GPU's and the simulator's build of a kernel.
 #define TILEWORK_TARGET on_cpu
 #endif
 
@@ -24,6 +24,7 @@
 
 namespace tilework {
 
+/// The lanes of a warp. Unlike `warpSize` on a GPU, it is a constant expression.
 constexpr int warp_size = 32;
 
 /// What `launch` takes besides the grid and the block. The simulator ignores the stream, and runs the kernel at once.

@@ -12,11 +12,14 @@ struct __nv_fp8_e5m2;
 
 namespace tilework {
 
-/// The toolkit's 16-bit and 8-bit floats.
+/// @name 16-bit and 8-bit floats
+/// They are the toolkit's own types, so no cast is needed to pass them to other libraries.
+/// @{
 using half_t = __half;
 using bfloat16_t = __nv_bfloat16;
 using float_e4m3_t = __nv_fp8_e4m3;
 using float_e5m2_t = __nv_fp8_e5m2;
+/// @}
 struct tfloat32_t;
 struct uint128_t;
 

@@ -160,6 +160,7 @@ struct ThrCopy {
   }
 };
 
+/// A `TiledCopy`, as opposed to a bare atom.
 template <class T>
 concept TiledCopyLike = CopyLike<T> && requires {
   typename T::TiledLayout_TV;
@@ -182,25 +183,28 @@ TILEWORK_HOST_DEVICE constexpr auto make_tiled_copy(Atom const& atom, Threads co
   return make_tiled_copy_impl(atom, get<0>(tiling), get<1>(tiling));
 }
 
-/// The copy that gives each thread the values of A, B or C that `mma` wants it to have.
+/// The copy that gives each thread the values of A that `mma` wants it to have.
 template <CopyLike Atom, TiledMmaLike Mma>
 TILEWORK_HOST_DEVICE constexpr auto make_tiled_copy_A(Atom const& atom, Mma const& mma) {
   return make_tiled_copy_impl(atom, mma.get_layoutA_TV(), select<0, 2>(tile_shape(mma)));
 }
+/// The same as `make_tiled_copy_A` for B, whose tile is (n, k).
 template <CopyLike Atom, TiledMmaLike Mma>
 TILEWORK_HOST_DEVICE constexpr auto make_tiled_copy_B(Atom const& atom, Mma const& mma) {
   return make_tiled_copy_impl(atom, mma.get_layoutB_TV(), select<1, 2>(tile_shape(mma)));
 }
+/// The same as `make_tiled_copy_A` for C, whose tile is (m, n).
 template <CopyLike Atom, TiledMmaLike Mma>
 TILEWORK_HOST_DEVICE constexpr auto make_tiled_copy_C(Atom const& atom, Mma const& mma) {
   return make_tiled_copy_impl(atom, mma.get_layoutC_TV(), select<0, 1>(tile_shape(mma)));
 }
 
-/// The copy whose threads hold the values that those of `other` read, or write.
+/// The copy whose threads hold the values that those of `other` read.
 template <CopyLike Atom, TiledCopyLike Other>
 TILEWORK_HOST_DEVICE constexpr auto make_tiled_copy_S(Atom const& atom, Other const& other) {
   return make_tiled_copy_impl(atom, other.get_layoutS_TV(), typename Other::Tiler_MN{});
 }
+/// The copy whose threads hold the values that those of `other` write.
 template <CopyLike Atom, TiledCopyLike Other>
 TILEWORK_HOST_DEVICE constexpr auto make_tiled_copy_D(Atom const& atom, Other const& other) {
   return make_tiled_copy_impl(atom, other.get_layoutD_TV(), typename Other::Tiler_MN{});

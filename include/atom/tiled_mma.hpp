@@ -204,6 +204,7 @@ struct ThrMMA : Tiled {
   }
 };
 
+/// A `TiledMMA`, as opposed to a bare atom.
 template <class T>
 concept TiledMmaLike = MmaLike<T> && requires {
   typename T::ThrLayoutVMNK;
@@ -239,15 +240,17 @@ TILEWORK_HOST_DEVICE constexpr auto tile_shape(Mma const& mma) {
   return make_shape(tile_size<0>(mma), tile_size<1>(mma), tile_size<2>(mma));
 }
 
-/// The shape of a thread's share of a tile of A, B or C.
+/// The shape of a thread's share of an (m, k) tile of A: (values, m, k).
 template <TiledMmaLike Mma, TupleLike S>
 TILEWORK_HOST_DEVICE constexpr auto partition_shape_A(Mma const&, S const& tile) {
   return get<0>(detail::perform<detail::op::partition_A>(make_layout(tile), _0{}, typename Mma::OperandA{})).shape();
 }
+/// The shape of a thread's share of an (n, k) tile of B: (values, n, k).
 template <TiledMmaLike Mma, TupleLike S>
 TILEWORK_HOST_DEVICE constexpr auto partition_shape_B(Mma const&, S const& tile) {
   return get<0>(detail::perform<detail::op::partition_B>(make_layout(tile), _0{}, typename Mma::OperandB{})).shape();
 }
+/// The shape of a thread's share of an (m, n) tile of C: (values, m, n).
 template <TiledMmaLike Mma, TupleLike S>
 TILEWORK_HOST_DEVICE constexpr auto partition_shape_C(Mma const&, S const& tile) {
   return get<0>(detail::perform<detail::op::partition_C>(make_layout(tile), _0{}, typename Mma::OperandC{})).shape();

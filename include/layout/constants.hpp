@@ -5,6 +5,9 @@
 
 namespace tilework {
 
+/// @name Zero and above
+/// Any other value is spelled `Int<N>`.
+/// @{
 using _0 = Int<0>;
 using _1 = Int<1>;
 using _2 = Int<2>;
@@ -58,6 +61,11 @@ using _8192 = Int<8192>;
 using _16384 = Int<16384>;
 using _32768 = Int<32768>;
 using _65536 = Int<65536>;
+/// @}
+
+/// @name Below zero
+/// `m` stands for minus.
+/// @{
 using _m1 = Int<-1>;
 using _m2 = Int<-2>;
 using _m3 = Int<-3>;
@@ -72,5 +80,6 @@ using _m12 = Int<-12>;
 using _m16 = Int<-16>;
 using _m24 = Int<-24>;
 using _m32 = Int<-32>;
+/// @}
 
 }  // namespace tilework

@@ -18,7 +18,9 @@ struct C {
 /// A static `int`.
 template <int V>
 using Int = C<V>;
+/// What a comparison of static values gives when it holds.
 using true_type = C<true>;
+/// What a comparison of static values gives when it does not hold.
 using false_type = C<false>;
 
 /// A run-time integer whose type says that it is a multiple of `N`. As a stride it stays one through tiling and
@@ -40,6 +42,7 @@ TILEWORK_HOST_DEVICE constexpr MultipleOf<N, T> multiple_of(T value) {
 /// Whether all of a value is known from its type.
 template <class T>
 constexpr bool is_static_v = __is_empty(detail::Bare<T>);
+/// `is_static_v` as a type.
 template <class T>
 using is_static = C<is_static_v<T>>;
 
@@ -69,6 +72,7 @@ using Static = C<static_cast<std::conditional_t<V == int(V), int, int64_t>>(V)>;
 /// Whether `T` is the static integer `N`.
 template <auto N, class T>
 constexpr bool is_constant_v = detail::equals_statically<N, detail::Bare<T>>;
+/// `is_constant_v` as a type.
 template <auto N, class T>
 using is_constant = C<is_constant_v<N, T>>;
 
@@ -80,8 +84,10 @@ constexpr bool is_multiple_of_v<N, C<V>> = V % N == 0;
 template <int N, int Factor, class T>
 constexpr bool is_multiple_of_v<N, MultipleOf<Factor, T>> = Factor % N == 0;
 
+/// A `C<V>`, such as `_8`.
 template <class T>
 concept StaticIntegral = detail::is_static_integer<detail::Bare<T>>;
+/// A built-in integer or a `MultipleOf`.
 template <class T>
 concept RuntimeIntegral = detail::is_runtime_integer<detail::Bare<T>>;
 /// A static or run-time integer.
@@ -95,6 +101,9 @@ concept Integral = StaticIntegral<T> || RuntimeIntegral<T>;
     return RESULT<(int64_t(A) OP int64_t(B))>{};                \
   }
 // NOLINTEND(bugprone-macro-parentheses)
+/// @name Operators on two static integers
+/// The result is static. Arithmetic is done in 64 bits, and gives an `Int` where that holds the value.
+/// @{
 TILEWORK_STATIC_OPERATOR(+, detail::Static)
 TILEWORK_STATIC_OPERATOR(-, detail::Static)
 TILEWORK_STATIC_OPERATOR(*, detail::Static)
@@ -113,18 +122,23 @@ TILEWORK_STATIC_OPERATOR(>, C)
 TILEWORK_STATIC_OPERATOR(>=, C)
 TILEWORK_STATIC_OPERATOR(&&, C)
 TILEWORK_STATIC_OPERATOR(||, C)
+/// @}
 #undef TILEWORK_STATIC_OPERATOR
 
+/// The result is static.
 template <auto A>
 TILEWORK_HOST_DEVICE constexpr auto operator-(C<A>) {
   return detail::Static<-int64_t(A)>{};
 }
+/// The result is static.
 template <auto A>
 TILEWORK_HOST_DEVICE constexpr auto operator!(C<A>) {
   return C<!A>{};
 }
 
-// Results that one static operand decides. Every other mix converts the static operand and is an ordinary integer.
+/// @name Results that one static operand decides
+/// Every other mix converts the static operand and is an ordinary integer.
+/// @{
 template <RuntimeIntegral T>
 TILEWORK_HOST_DEVICE constexpr Int<0> operator*(Int<0>, T) {
   return {};
@@ -137,6 +151,7 @@ template <RuntimeIntegral T>
 TILEWORK_HOST_DEVICE constexpr Int<0> operator%(T, Int<1>) {
   return {};
 }
+/// @}
 
 /// `a / b` rounded up, for `a >= 0` and `b > 0`. It does not wrap near the type's limit.
 template <Integral A, Integral B>

@@ -26,6 +26,7 @@ struct ScaledBasis : detail::Parts<T> {
 template <int... Axis>
 using E = ScaledBasis<Int<1>, Axis...>;
 
+/// A longer step along the same axis: `4 * E<1>{}` is `(0,4)`.
 template <Integral S, class T, int... Axis>
 TILEWORK_HOST_DEVICE constexpr auto operator*(S scale, ScaledBasis<T, Axis...> const& basis) {
   return ScaledBasis<decltype(scale * basis.value()), Axis...>(scale * basis.value());
@@ -34,6 +35,7 @@ template <Integral S, class T, int... Axis>
 TILEWORK_HOST_DEVICE constexpr auto operator*(ScaledBasis<T, Axis...> const& basis, S scale) {
   return scale * basis;
 }
+/// Steps along different axes are never equal, even at a scale of 0.
 template <class T, int... I, class U, int... J>
 TILEWORK_HOST_DEVICE constexpr auto operator==(ScaledBasis<T, I...> const& a, ScaledBasis<U, J...> const& b) {
   if constexpr (std::is_same_v<detail::Indices<I...>, detail::Indices<J...>>) {
@@ -83,9 +85,11 @@ concept IntTuple = TypedIntTuple<T> || TermLike<T>;
 template <class T>
 concept LayoutLike = detail::Is<T, detail::Sort::layout> || detail::Is<T, detail::Sort::composed> || TermLike<T>;
 
+/// A `Swizzle`, without the layout that it may be composed with.
 template <class T>
 concept SwizzleLike = detail::Is<T, detail::Sort::swizzle>;
 
+/// A `Tensor`, whether it owns its elements or views them.
 template <class T>
 concept TensorLike = detail::Is<T, detail::Sort::tensor>;
 

@@ -92,6 +92,7 @@ TILEWORK_HOST_DEVICE constexpr auto operator==(Layout<S, D> const& a, Layout<Oth
   return make_tuple(a.shape(), a.stride()) == make_tuple(b.shape(), b.stride());
 }
 
+/// Whether a shape, a stride or the nesting differs, even if the offsets are the same.
 template <class S, class D, class OtherS, class OtherD>
 TILEWORK_HOST_DEVICE constexpr auto operator!=(Layout<S, D> const& a, Layout<OtherS, OtherD> const& b) {
   return !(a == b);

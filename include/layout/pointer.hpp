@@ -48,10 +48,13 @@ struct space_ptr {
   }
 };
 
+/// What `make_gmem_ptr` gives: an iterator into global memory.
 template <class Iterator>
 using gmem_ptr = space_ptr<Space::global, Iterator>;
+/// What `make_smem_ptr` gives: an iterator into shared memory.
 template <class Iterator>
 using smem_ptr = space_ptr<Space::shared, Iterator>;
+/// What `make_rmem_ptr` gives: an iterator into registers.
 template <class Iterator>
 using rmem_ptr = space_ptr<Space::registers, Iterator>;
 

@@ -18,11 +18,15 @@ struct integer_subbyte {
   }
 };
 
+/// @name Packed integers
+/// Each takes a byte alone, and only its bits in a tensor.
+/// @{
 using int4_t = integer_subbyte<4, true>;
 using uint4_t = integer_subbyte<4, false>;
 using int2_t = integer_subbyte<2, true>;
 using uint2_t = integer_subbyte<2, false>;
 using uint1_t = integer_subbyte<1, false>;
+/// @}
 
 /// The bits that one element takes in a tensor.
 template <class T>
@@ -31,9 +35,11 @@ template <class T>
 struct sizeof_bits<T const> : sizeof_bits<T> {};
 template <int Bits, bool Signed>
 struct sizeof_bits<integer_subbyte<Bits, Signed>> : Int<Bits> {};
+/// `sizeof_bits` as a number: 4 for `int4_t`, 32 for `float`.
 template <class T>
 constexpr int sizeof_bits_v = sizeof_bits<T>::value;
 
+/// An element that shares its byte with others in a tensor.
 template <class T>
 concept Subbyte = (sizeof_bits_v<T> < 8);
 

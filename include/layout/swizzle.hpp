@@ -42,11 +42,13 @@ struct ComposedLayout : detail::Parts<Outer, Offset, Inner> {
   }
 };
 
+/// Whether all three parts are equal. It compares spellings, not the offsets that they give.
 template <class... A, class... B>
 TILEWORK_HOST_DEVICE constexpr auto operator==(ComposedLayout<A...> const& a, ComposedLayout<B...> const& b) {
   return make_tuple(a.layout_a(), a.offset(), a.layout_b()) == make_tuple(b.layout_a(), b.offset(), b.layout_b());
 }
 
+/// Whether any of the three parts differs.
 template <class... A, class... B>
 TILEWORK_HOST_DEVICE constexpr auto operator!=(ComposedLayout<A...> const& a, ComposedLayout<B...> const& b) {
   return !(a == b);

@@ -210,11 +210,15 @@ TILEWORK_HOST_DEVICE constexpr auto domain_offset(Coordinate const& coord, T&& t
   return detail::view_at(tensor.data(), detail::perform<detail::op::domain_offset>(coord, tensor.layout()));
 }
 
+/// @name Memory spaces
+/// Whether a tensor's type says that its elements are in global memory, in shared memory or in registers.
+/// @{
 template <class T>
 constexpr bool is_gmem_v = detail::Bare<T>::space == Space::global;
 template <class T>
 constexpr bool is_smem_v = detail::Bare<T>::space == Space::shared;
 template <class T>
 constexpr bool is_rmem_v = detail::Bare<T>::space == Space::registers;
+/// @}
 
 }  // namespace tilework

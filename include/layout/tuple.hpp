@@ -82,7 +82,9 @@ using Tile = tuple<T...>;
 
 /// Stands for a whole mode in a coordinate or a tiler, and for a mode to leave out in a `Step`.
 struct Underscore {};
+/// The spelling for a `Step`, as in `Step<_1, X, _1>`.
 using X = Underscore;
+/// The spelling for a coordinate: `tensor(_, 3)` is column 3.
 TILEWORK_CONSTANT Underscore _{};
 
 namespace detail {
@@ -99,6 +101,7 @@ constexpr bool has_underscore<tuple<T...>> = (has_underscore<T> || ...);
 
 }  // namespace detail
 
+/// Tilework's `tuple` under any of its names, but not `std::tuple`.
 template <class T>
 concept TupleLike = (detail::tuple_length<detail::Bare<T>> >= 0);
 
@@ -111,12 +114,16 @@ constexpr int tuple_size_v = detail::tuple_length<detail::Bare<T>>;
   TILEWORK_HOST_DEVICE constexpr tuple<T...> NAME(T const&... values) { \
     return {values...};                                                 \
   }
+/// @name Making a tuple
+/// All copy their arguments into a `tuple`. The name tells the reader what it is for.
+/// @{
 TILEWORK_TUPLE_MAKER(make_tuple)
 TILEWORK_TUPLE_MAKER(make_shape)
 TILEWORK_TUPLE_MAKER(make_stride)
 TILEWORK_TUPLE_MAKER(make_coord)
 TILEWORK_TUPLE_MAKER(make_step)
 TILEWORK_TUPLE_MAKER(make_tile)
+/// @}
 #undef TILEWORK_TUPLE_MAKER
 
 /// The element at a path: `get<1, 0>(t)` is element 0 of element 1. An integer is its own element 0.

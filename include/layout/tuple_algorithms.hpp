@@ -256,6 +256,7 @@ TILEWORK_HOST_DEVICE constexpr auto operator==([[maybe_unused]] tuple<A...> cons
   }
 }
 
+/// Whether a leaf or the nesting differs.
 template <class... A, class... B>
 TILEWORK_HOST_DEVICE constexpr auto operator!=(tuple<A...> const& a, tuple<B...> const& b) {
   return !(a == b);

@@ -1,4 +1,4 @@
-// Global loads and stores with a cache hint, such as SM50_LOAD_STREAMING<uint128_t>. `table.hpp` lists them.
+// Global loads and stores with a cache hint, such as `SM50_LOAD_STREAMING<uint128_t>`. `table.hpp` lists them.
 #pragma once
 
 #include "table.hpp"
@@ -77,8 +77,12 @@ struct Copy_Traits<detail::HintedCopy<Row, Word>> : SingleThreadCopyTraits<int(8
 #define TILEWORK_DETAIL_STORE_ROW(NAME, ARCHITECTURE, INSTRUCTION, PURPOSE) \
   TILEWORK_DETAIL_ROW(NAME, ARCHITECTURE, false, TILEWORK_DETAIL_STORE, "r", INSTRUCTION)
 
+/// @name Loads and stores
+/// `Word` has 1, 2, 4, 8 or 16 bytes. `tilework atom NAME` prints the instruction and what its hint is for.
+/// @{
 TILEWORK_DETAIL_LOAD_TABLE(TILEWORK_DETAIL_LOAD_ROW)
 TILEWORK_DETAIL_STORE_TABLE(TILEWORK_DETAIL_STORE_ROW)
+/// @}
 
 #undef TILEWORK_DETAIL_STORE_ROW
 #undef TILEWORK_DETAIL_LOAD_ROW

@@ -7,6 +7,7 @@
 
 namespace tilework {
 
+/// ldmatrix. Each of the `Matrices` fills one register of every lane.
 template <int Matrices, bool Transposed>
 requires(Matrices == 1 || Matrices == 2 || Matrices == 4) struct SM75_LDSM {
   using SRegisters = uint128_t[1];
@@ -74,12 +75,16 @@ requires(Matrices == 1 || Matrices == 2 || Matrices == 4) struct SM75_LDSM {
   }
 };
 
+/// @name Forms of ldmatrix
+/// The name has what a lane receives. `_T` transposes each matrix, and `_N` does not.
+/// @{
 using SM75_U32x1_LDSM_N = SM75_LDSM<1, false>;
 using SM75_U32x2_LDSM_N = SM75_LDSM<2, false>;
 using SM75_U32x4_LDSM_N = SM75_LDSM<4, false>;
 using SM75_U16x2_LDSM_T = SM75_LDSM<1, true>;
 using SM75_U16x4_LDSM_T = SM75_LDSM<2, true>;
 using SM75_U16x8_LDSM_T = SM75_LDSM<4, true>;
+/// @}
 
 template <int Matrices, bool Transposed>
 struct Copy_Traits<SM75_LDSM<Matrices, Transposed>> : detail::LdmatrixLayouts<Matrices, Transposed> {};

@@ -44,6 +44,9 @@ struct SM80_CP_ASYNC {
   }
 };
 
+/// @name Forms of cp.async
+/// `CACHEGLOBAL` passes the L1 cache by, and moves 16 bytes only. `ZFILL` writes zeros where a predicate is false.
+/// @{
 template <class Word>
 using SM80_CP_ASYNC_CACHEALWAYS = SM80_CP_ASYNC<Word, false, false>;
 template <class Word>
@@ -52,6 +55,7 @@ template <class Word>
 using SM80_CP_ASYNC_CACHEALWAYS_ZFILL = SM80_CP_ASYNC<Word, false, true>;
 template <class Word>
 using SM80_CP_ASYNC_CACHEGLOBAL_ZFILL = SM80_CP_ASYNC<Word, true, true>;
+/// @}
 
 template <class Word, bool BypassL1, bool ZeroFill>
 struct Copy_Traits<SM80_CP_ASYNC<Word, BypassL1, ZeroFill>> : SingleThreadCopyTraits<sizeof_bits_v<Word>> {};

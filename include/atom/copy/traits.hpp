@@ -19,6 +19,7 @@ namespace tilework {
 template <class Op>
 struct Copy_Traits;
 
+/// An instruction for which `Copy_Traits` is specialised.
 template <class Op>
 concept CopyOperation = requires {
   typename Copy_Traits<Op>::ThrID;

@@ -35,6 +35,7 @@ requires(Bits == 8 || Bits == 16 || Bits == 32 || Bits == 64 ||
   static constexpr int assumed_bits = Bits;
 };
 
+/// Promises 16-byte alignment, which allows the widest vectors.
 using AutoVectorizingCopy = AutoVectorizingCopyWithAssumedAlignment<128>;
 
 /// Promises nothing: it is `copy(from, to)`.

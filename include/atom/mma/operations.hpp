@@ -66,7 +66,12 @@ struct MMA_Traits<detail::TabledMma<Row>> : Row::Traits {};
   }                                                                          \
   using NAME = detail::TabledMma<detail::row::NAME>;
 
+/// @name MMA operations
+/// A name has the first architecture, MxNxK, and the types of D, A, B and C. A suffix such as `TN` tells how the lanes
+/// hold A and B, and nothing about memory. `tilework atom NAME` prints the instruction and its layouts.
+/// @{
 TILEWORK_DETAIL_MMA_TABLE(TILEWORK_DETAIL_ROW)
+/// @}
 
 #undef TILEWORK_DETAIL_ROW
 #undef TILEWORK_DETAIL_ISSUE

@@ -18,6 +18,7 @@ namespace tilework {
 template <class Op>
 struct MMA_Traits;
 
+/// An instruction for which `MMA_Traits` is specialised.
 template <class Op>
 concept MmaOperation = requires {
   typename MMA_Traits<Op>::Shape_MNK;

@@ -139,7 +139,9 @@ struct LayoutRight {
   template <class S>
   using Apply = detail::Result<detail::Call<detail::op::compact_row_major, S>>;
 };
+/// Another name for `LayoutLeft`.
 using GenColMajor = LayoutLeft;
+/// Another name for `LayoutRight`.
 using GenRowMajor = LayoutRight;
 
 /// The compact layout whose modes are fastest where `order` is least.
