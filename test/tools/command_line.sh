@@ -54,5 +54,9 @@ expect 1 '*: 31 conflicts*error: *no swizzle or padding*' "tilework banks --vect
 expect 1 'error: give one --vector for all*' "tilework banks --vector 1,1 32:1"
 
 expect 1 'error: the shape `12x0x4` is not MxNxK*' "tilework-bench --shape 12x0x4"
+expect 0 'simt_s8_128x128x32_2_nn_align1 *warp tile 32x64*' "tilework-bench --list --filter 'simt_s8.*_nn_'"
+expect 0 'sm75_f16_64x256x32_2_tn_align4 *' "tilework-bench --list --filter align4$ | grep sm75"
+expect 1 "error: no kernel's name matches*" "tilework-bench --filter fastest"
+expect 1 'error: the filter `(` is no regular expression*' "tilework-bench --list --filter '('"
 expect 1 'error: the benchmark needs a GPU*' "CUDA_VISIBLE_DEVICES= tilework-bench"
 exit $((failures > 0))
