@@ -7,6 +7,7 @@ from html import escape
 from pathlib import Path
 
 OURS, PEER = "#0072b2", "#e69f00"
+TIMES = "\N{MULTIPLICATION SIGN}"
 LEFT, TOP, LONGEST, PITCH = 230, 52, 420, 24
 
 
@@ -25,7 +26,8 @@ def chart(path: Path, suite: str) -> str:
     scale = LONGEST / max(max(row["rate"], row["peer_rate"]) for row in rows)
     width, height = LEFT + LONGEST + 110, TOP + PITCH * len(rows) + 8
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="sans-serif" font-size="12">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"',
+        '  font-family="sans-serif" font-size="12">',
         f'<rect width="{width}" height="{height}" fill="white"/>',
         text(LEFT, 18, f"Tera-operations a second on {rows[0]['device']}, and the ratio"),
         bar(LEFT, 29, 20, OURS) + text(LEFT + 26, 38, "Tilework"),
@@ -35,9 +37,9 @@ def chart(path: Path, suite: str) -> str:
         y = TOP + PITCH * number
         end = LEFT + scale * max(row["rate"], row["peer_rate"])
         parts += [
-            text(LEFT - 8, y + 14, f"{row['type']} {row['layout']} {row['shape'].replace('x', '×')}", "end"),
+            text(LEFT - 8, y + 14, f"{row['type']} {row['layout']} {row['shape'].replace('x', TIMES)}", "end"),
             bar(LEFT, y, scale * row["rate"], OURS) + bar(LEFT, y + 10, scale * row["peer_rate"], PEER),
-            text(end + 6, y + 14, f"{row['rate']:.0f}, {row['ratio']:.2f}×"),
+            text(end + 6, y + 14, f"{row['rate']:.0f}, {row['ratio']:.2f}{TIMES}"),
         ]
     return "\n".join([*parts, "</svg>"])
 

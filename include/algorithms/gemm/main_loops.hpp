@@ -94,8 +94,7 @@ struct PagedLoop {
     // tiles, which test no bound, are loaded before the barrier of the trip before. For the others, the bounds need
     // those registers.
     auto const multiply_tile = [&]<bool Whole>(C<Whole>) {
-      depth -= P::block_k;
-      if constexpr (!Whole) load<false>(a, b, depth);
+      if constexpr (!Whole) load<false>(a, b, depth - P::block_k);
       TILEWORK_UNROLL
       for (int step = 0; step < T::steps; ++step) {
         if (step == T::steps - 1) {
@@ -119,10 +118,10 @@ struct PagedLoop {
     if (a.whole() && b.whole() && depth >= 3 * P::block_k) {
       load<true>(a, b, depth);
       TILEWORK_NO_UNROLL
-      while (depth >= 3 * P::block_k) multiply_tile(true_type{});
+      for (; depth >= 3 * P::block_k; depth -= P::block_k) multiply_tile(true_type{});
     }
     TILEWORK_NO_UNROLL
-    while (depth > 0) multiply_tile(false_type{});
+    for (; depth > 0; depth -= P::block_k) multiply_tile(false_type{});
   }
 };
 

@@ -5,8 +5,7 @@
 #include "../../tilework.hpp"
 #include "arguments.hpp"
 
-namespace tilework {
-namespace detail {
+namespace tilework::detail {
 
 constexpr int repack_tile = 64;
 constexpr int repack_threads = 256;
@@ -85,5 +84,4 @@ Matrix<T const> repack(Repacking const& how, void* workspace, LaunchOptions cons
 }
 
 }  // namespace TILEWORK_TARGET
-}  // namespace detail
-}  // namespace tilework
+}  // namespace tilework::detail

@@ -31,6 +31,8 @@ struct Sm90Maps {
   LoadB b;
   StoreC c;
 };
+template <class... Maps>
+Sm90Maps(Maps...) -> Sm90Maps<Maps...>;
 
 /// The coordinates of one matrix of a batch, from (row, column) on. A batch stride of 0 means one matrix for all.
 template <class Tma, class T, TupleLike S>
