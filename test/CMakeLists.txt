@@ -29,6 +29,7 @@ gtest_discover_tests(test-gpu TEST_PREFIX gpu.)
 
 add_subdirectory(algorithms/gemm)
 add_subdirectory(atom)
+add_subdirectory(docs)
 add_subdirectory(inspect)
 add_subdirectory(programs)
 add_subdirectory(simulator)

@@ -1,0 +1,44 @@
+// What the fragments in the docs take for granted. compile_examples.py supplies each as "page/heading".
+#include <gtest/gtest.h>
+
+#include <simulator/checks.hpp>
+// The rest.
+#include <algorithms/gemm/launch.hpp>
+#include <hopper.hpp>
+
+// Before the using-directive, because the page says that this works in any file.
+#include "atoms/your-own-atom"
+
+using namespace tilework;
+
+static_assert(size(make_tiled_mma(WarpOuterProduct{})) == 32);
+
+using FourWarps =
+    decltype(make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{}, Layout<Shape<_2, _2>>{}, Tile<_32, _32, _16>{}));
+
+__global__ void a_block_at_a_time(half_t const* a, half_t const* b, float* sums, float alpha, float beta) {
+  __shared__ half_t stage[2][32 * 32];
+  Layout<Shape<_32, _32>, Stride<_32, _1>> const tile;
+  FourWarps const mma;
+  Tensor global_a = make_tensor(make_gmem_ptr(a), tile);
+  Tensor global_b = make_tensor(make_gmem_ptr(b), tile);
+  Tensor shared_a = make_tensor(make_smem_ptr(stage[0]), tile);
+  Tensor shared_b = make_tensor(make_smem_ptr(stage[1]), tile);
+  Tensor c = make_tensor(make_gmem_ptr(sums), tile);
+#include "atoms/a-block-at-a-time"
+}
+
+void the_gemm(int m, int n, int k, half_t const* a, int lda, half_t const* b, int ldb, half_t* c, int ldc,
+              half_t const* bias, cudaStream_t stream) {
+#include "gemm/the-gemm"
+}
+
+#include "gemm/policies"
+
+void from_global_memory_to_the_mma(FourWarps mma) {
+#include "kernels/from-global-memory-to-the-mma"
+}
+
+void costs_and_the_trace(simulator::Checks const& checks) {
+#include "simulator/costs-and-the-trace"
+}
