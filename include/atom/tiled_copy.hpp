@@ -110,16 +110,18 @@ struct TiledCopy : Atom {
   TILEWORK_HOST_DEVICE constexpr auto get_slice(Index thread) const {
     return ThrCopy<TiledCopy, Index>{thread};
   }
+  /// Another name for `get_slice`.
   template <Integral Index>
   TILEWORK_HOST_DEVICE constexpr auto get_thread_slice(Index thread) const {
     return get_slice(thread);
   }
 
-  /// (thread, value) to the index in the tile that the thread reads, or writes.
+  /// (thread, value) to the index in the tile that the thread reads.
   TILEWORK_HOST_DEVICE constexpr auto get_layoutS_TV() const {
     return detail::perform<detail::op::side_thread_values>(ThreadValues{}, typename Atom::ValLayoutRef{},
                                                            typename Atom::ValLayoutSrc{});
   }
+  /// (thread, value) to the index in the tile that the thread writes.
   TILEWORK_HOST_DEVICE constexpr auto get_layoutD_TV() const {
     return detail::perform<detail::op::side_thread_values>(ThreadValues{}, typename Atom::ValLayoutRef{},
                                                            typename Atom::ValLayoutDst{});
@@ -154,6 +156,7 @@ struct ThrCopy {
   TILEWORK_HOST_DEVICE static constexpr auto retile_D(T&& fragment) {
     return detail::rearrange<detail::op::retile>(fragment, ThreadValues{}, TileShape{}, size<1>(Reference{}));
   }
+  /// The same as `retile_D`, for a fragment that is the source.
   template <TensorLike T>
   TILEWORK_HOST_DEVICE static constexpr auto retile_S(T&& fragment) {
     return retile_D(fragment);

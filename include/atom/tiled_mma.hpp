@@ -137,18 +137,21 @@ struct TiledMMA : Atom {
     get_thr_layout_vmnk();  // refuses an arrangement that has no thread layout
     return ThrMMA<TiledMMA, Index>{{}, thread};
   }
+  /// Another name for `get_slice`.
   template <Integral Index>
   TILEWORK_HOST_DEVICE constexpr auto get_thread_slice(Index thread) const {
     return get_slice(thread);
   }
 
-  /// (thread, value) to the column-major index in the tile's (M,K), (N,K) or (M,N).
+  /// (thread, value) to the column-major index in the tile's (M,K).
   TILEWORK_HOST_DEVICE constexpr auto get_layoutA_TV() const {
     return detail::perform<detail::op::mma_thread_values>(OperandA{});
   }
+  /// (thread, value) to the column-major index in the tile's (N,K).
   TILEWORK_HOST_DEVICE constexpr auto get_layoutB_TV() const {
     return detail::perform<detail::op::mma_thread_values>(OperandB{});
   }
+  /// (thread, value) to the column-major index in the tile's (M,N).
   TILEWORK_HOST_DEVICE constexpr auto get_layoutC_TV() const {
     return detail::perform<detail::op::mma_thread_values>(OperandC{});
   }
@@ -189,15 +192,17 @@ struct ThrMMA : Tiled {
                            detail::perform<detail::op::partition_C>(c.layout(), thread, typename Tiled::OperandC{}));
   }
 
-  /// Uninitialised registers for this thread's share.
+  /// Uninitialised registers for this thread's share of A.
   template <TensorLike T>
   TILEWORK_HOST_DEVICE constexpr auto partition_fragment_A(T&& a) const {
     return Tiled::make_fragment_A(partition_A(a));
   }
+  /// Uninitialised registers for this thread's share of B.
   template <TensorLike T>
   TILEWORK_HOST_DEVICE constexpr auto partition_fragment_B(T&& b) const {
     return Tiled::make_fragment_B(partition_B(b));
   }
+  /// Registers for this thread's share of C.
   template <TensorLike T>
   TILEWORK_HOST_DEVICE constexpr auto partition_fragment_C(T&& c) const {
     return Tiled::make_fragment_C(partition_C(c));

@@ -63,11 +63,13 @@ class Term {
 
   bool is_integer() const { return kind_ == Kind::number && axis_ == 0; }
   bool is_tuple() const { return kind_ == Kind::tuple; }
+  /// Whether it is a layout without a swizzle.
   bool is_plain_layout() const { return kind_ == Kind::leaf || kind_ == Kind::nest; }
   bool is_composed() const { return kind_ == Kind::composed; }
   bool is_swizzle() const { return kind_ == Kind::swizzle; }
   bool is_layout() const { return is_plain_layout() || kind_ == Kind::composed; }
 
+  /// Throws unless `is_integer()`.
   int64_t integer() const {
     require(is_integer(), "an integer");
     return extent_;

@@ -29,8 +29,11 @@ struct ComposedLayout : detail::Parts<Outer, Offset, Inner> {
                                                 Inner const& inner = {})
       : detail::Parts<Outer, Offset, Inner>(0, outer, offset, inner) {}
 
+  /// The function that is applied last, such as the swizzle.
   TILEWORK_HOST_DEVICE constexpr Outer layout_a() const { return detail::slot<0>(*this); }
+  /// What is added between the two.
   TILEWORK_HOST_DEVICE constexpr Offset offset() const { return detail::slot<1>(*this); }
+  /// The layout that takes the coordinate.
   TILEWORK_HOST_DEVICE constexpr Inner layout_b() const { return detail::slot<2>(*this); }
   TILEWORK_HOST_DEVICE constexpr auto shape() const { return layout_b().shape(); }
   TILEWORK_HOST_DEVICE constexpr ComposedLayout layout() const { return *this; }

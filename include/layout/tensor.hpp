@@ -102,6 +102,7 @@ struct Tensor : private detail::Parts<L> {
   TILEWORK_HOST_DEVICE constexpr Tensor(Engine const& engine, L const& layout)
       : detail::Parts<L>(0, layout), engine_(engine) {}
 
+  /// The iterator that the layout's offsets count from.
   TILEWORK_HOST_DEVICE constexpr auto data() { return engine_.begin(); }
   TILEWORK_HOST_DEVICE constexpr auto data() const { return engine_.begin(); }
   TILEWORK_HOST_DEVICE constexpr L layout() const {
