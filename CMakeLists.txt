@@ -71,6 +71,7 @@ endif()
 if(TILEWORK_BUILD_TESTS)
   enable_testing()
   add_subdirectory(test)
+  add_subdirectory(tutorials)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
