@@ -51,8 +51,7 @@ void start_kernels(Work const& work, GemmDevice const& device, LaunchOptions con
 
 template <class... P, class Input, class Output, class Functor>
 void run_attempt(Kernels<P...>, Attempt const& attempt, GemmArguments<Input, Output> p, Functor const& functor,
-                 char* workspace, GemmDevice const& device, cudaStream_t stream) {
-  LaunchOptions const options{0, stream, device.architecture >= 90};
+                 char* workspace, GemmDevice const& device, LaunchOptions const& options) {
   auto const take = [&workspace](double bytes) { return std::exchange(workspace, workspace + std::size_t(bytes)); };
   auto const tiles = unsigned(attempt.tiles());
   if (attempt.transposed) p = transposed(p);
@@ -62,7 +61,8 @@ void run_attempt(Kernels<P...>, Attempt const& attempt, GemmArguments<Input, Out
   SplitK split{attempt.splits, attempt.serial ? Reduction::serial : Reduction::parallel, take(attempt.sums_bytes())};
   if (attempt.splits > 1 && attempt.serial) {
     split.turns = reinterpret_cast<int*>(workspace);
-    launch(clear_turns_kernel<unsigned>, ceil_div(tiles, 256U), 256, LaunchOptions{0, stream}, split.turns, tiles);
+    launch(clear_turns_kernel<unsigned>, ceil_div(tiles, 256U), 256, LaunchOptions{0, options.stream}, split.turns,
+           tiles);
   }
   bool const aligned = attempt.problem.c.starts_aligned(16 / int(sizeof(Output)));
   GemmWork<Input, Output, Functor> const work{p, functor, attempt.transposed, aligned, int(tiles), split};
@@ -102,12 +102,14 @@ void launch_gemm(GemmArguments<Input, Output> const& p, GemmOptions const& optio
   detail::GemmProblem const problem(p);
   detail::require_valid(options);
   if (problem.c.empty()) return;
-  GemmDevice const device = options.device ? *options.device : detail::current_device<List>();
+  GemmDevice const present = detail::current_device<List>();
+  GemmDevice const device = options.device.value_or(present);
   detail::Attempt const attempt = detail::choose(describe_kernels<Input, Output, List>(), problem, device, options);
+  if (!detail::may_run(*attempt.kernel, present, {})) detail::refuse_all({attempt.kernel, 1}, present, {});
   detail::StreamMemory own(options.workspace ? 0 : std::size_t(attempt.workspace_bytes()), options.stream);
   detail::run_attempt(List{}, attempt, p, functor,
                       static_cast<char*>(options.workspace ? options.workspace->data : own.get()), device,
-                      options.stream);
+                      LaunchOptions{0, options.stream, present.architecture >= 90});
 }
 
 }  // namespace TILEWORK_TARGET

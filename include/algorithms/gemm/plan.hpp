@@ -84,7 +84,11 @@ inline bool may_run(GemmKernel const& kernel, GemmDevice const& device, GemmOpti
                                     GemmOptions const& options) {
   std::string names;
   for (GemmKernel const& kernel : kernels) {
-    if (kernel.superseded && device.has_wgmma) continue;
+    if (kernel.superseded && device.has_wgmma) {
+      if (kernels.size() == 1)
+        refuse_gemm(kernel.name() + " is not compiled for sm_90a, where its list has better kernels");
+      continue;
+    }
     names.append(" ").append(kernel.name());
     if (!options.kernel.empty() && options.kernel != kernel.name()) continue;
     refuse_gemm("no kernel runs on this device: " + kernel.name() + " needs sm_" + std::to_string(kernel.architecture) +

@@ -109,6 +109,20 @@ TEST(Gemm, EachPartCanBeReplacedAndGeluApplies) {
   EXPECT_TRUE(p.is_right([](double x, int, int, int) { return x * std::erfc(-x / std::sqrt(2.0)) / 2; }, 1e-5));
 }
 
+TEST(Gemm, TheDefaultKernelsReadEveryLayoutAsItIs) {
+  REQUIRE_TARGET();
+  std::mt19937 random(3);
+  for (int layout = 0; layout < 8; ++layout) {
+    auto const order = [layout](int bit) { return (layout >> bit & 1) == 0 ? n : t; };
+    Operands const p({Type::f32, 12, 8, 1, order(0), 0, 0}, {Type::f32, 8, 20, 1, order(1), 0, 0},
+                     {Type::f32, 12, 20, 1, order(2), 0, 0}, 1, 0, random);
+    GemmPlan const plan = plan_gemm(p.product.typed<float, float>());
+    EXPECT_EQ(plan.name, std::string("simt_f32_128x128x8_2_") + char(order(0)) + char(order(1)) + "_align4");
+    launch_gemm(p.product.typed<float, float>());
+    EXPECT_TRUE(p.is_right());
+  }
+}
+
 TEST(Gemm, EmptySizes) {
   REQUIRE_TARGET();
   for (auto const [rows, columns, depth] : {std::array{0, 5, 4}, {5, 0, 4}, {5, 7, 0}}) {
