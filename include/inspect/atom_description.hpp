@@ -11,10 +11,11 @@ namespace tilework {
 /// One matrix of an atom: A, B or C, or a copy's source or destination.
 struct AtomOperand {
   std::string name;
-  std::string type;  ///< of an element
-  int bits;          ///< of an element
-  Term layout;       ///< (thread, value) to an element's index
-  Term tile;         ///< (row, column) to an element's index
+  std::string type;               ///< of an element
+  int bits;                       ///< of an element
+  Term layout;                    ///< (thread, value) to an element's index
+  Term tile;                      ///< (row, column) to an element's index
+  bool in_shared_memory = false;  ///< the instruction reads it there, so no thread holds it
 };
 
 /// What an atom's traits say. The catalogue describes a copy in 16-bit elements, and a `Word` as `uint128_t`.

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <algorithm>
+#include <mutex>
 
 #include "../atom/copy/table.hpp"
 #include "../atom/mma/table.hpp"
 #include "atom_description.hpp"
 #include "near_matches.hpp"
+#include "wgmma.hpp"
 
 namespace tilework {
 
@@ -63,6 +65,7 @@ inline std::vector<AtomDescription> const& atom_catalogue() {
     static constexpr Row rows[] = {
         TILEWORK_DETAIL_MMA_TABLE(TILEWORK_DETAIL_MMA)
         TILEWORK_DETAIL_MATRIX_COPY_TABLE(TILEWORK_DETAIL_MATRIX)
+        TILEWORK_DETAIL_STMATRIX_TABLE(TILEWORK_DETAIL_MATRIX)
         TILEWORK_DETAIL_ASYNC_COPY_TABLE(TILEWORK_DETAIL_WORD)
         TILEWORK_DETAIL_LOAD_TABLE(TILEWORK_DETAIL_WORD)
         TILEWORK_DETAIL_STORE_TABLE(TILEWORK_DETAIL_WORD)};
@@ -77,6 +80,13 @@ inline std::vector<AtomDescription> const& atom_catalogue() {
       all.push_back(row.describe != nullptr ? row.describe(row.name, row.architecture, row.text)
                                             : word_copy(row.name, row.architecture, row.text, row.remark));
     }
+    auto const first_copy =
+        std::find_if(all.begin(), all.end(), [](auto const& atom) { return atom.kind == AtomDescription::Kind::copy; });
+    auto const wgmma = [](char const* name) {
+      return with_remark(describe_wgmma(name, "<16,float,half_t>"), "<N,Sum,A,B>",
+                         "Shown for <16,float,half_t>; other arguments may follow the name.");
+    };
+    all.insert(first_copy, {wgmma("SM90_64xNxK_SS"), wgmma("SM90_64xNxK_RS")});
     all.push_back(word_copy("UniversalCopy", 0, "", "One load and store, as wide as S.", "<S,D>"));
     all.push_back(word_copy("DefaultCopy", 0, "", "Up to 16 bytes at once, after a test of the pointers.", ""));
     all.push_back(word_copy("AutoVectorizingCopy", 0, "", "Up to 16 bytes at once, from aligned pointers.", ""));
@@ -87,11 +97,21 @@ inline std::vector<AtomDescription> const& atom_catalogue() {
   return catalogue;
 }
 
-/// The atom of that name; template arguments are ignored. Throws `std::invalid_argument`, which offers near matches.
+/// The atom of that name; template arguments are ignored, except wgmma's. Throws `std::invalid_argument`, which offers
+/// near matches.
 inline AtomDescription const& find_atom(std::string_view name) {
   std::string_view const stem = name.substr(0, name.find('<'));
   std::vector<std::string> names;
   for (AtomDescription const& atom : atom_catalogue()) {
+    if (atom.name == stem && atom.instruction.starts_with("wgmma") && name != stem &&
+        name != atom.name + atom.parameters) {
+      static std::mutex mutex;
+      static std::map<std::string, AtomDescription> asked;
+      std::lock_guard const lock(mutex);
+      return asked
+          .try_emplace(std::string(name), detail::describe_wgmma(atom.name, std::string(name.substr(stem.size()))))
+          .first->second;
+    }
     if (atom.name == stem) return atom;
     names.push_back(atom.name);
   }

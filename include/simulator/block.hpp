@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dynamic_shared.hpp"
+#include "failures.hpp"
 #include "hopper/unit.hpp"
 #include "observer.hpp"
 #include "scheduler.hpp"
@@ -157,30 +158,7 @@ class Block final : public Machine {
 
   Scheduler& scheduler() { return scheduler_; }
   Observer& observer() { return observer_; }
-
-  /// A thread as a report about `subject` calls it.
-  std::string name_of(int thread, int subject) const {
-    int const rank = scheduler_.rank_of(thread);
-    return (rank == scheduler_.rank_of(subject) ? "" : "block " + std::to_string(first_block_ + rank) + "'s ") +
-           "thread " + std::to_string(scheduler_.number_of(thread));
-  }
-
-  /// Ends the launch with a report that starts with the thread's name.
-  [[noreturn]] void stop(Problem problem, int thread, std::string const& what, int other = -1,
-                         void const* address = nullptr) {
-    std::string const message =
-        "block " + std::to_string(first_block_ + scheduler_.rank_of(thread)) + ": " + name_of(thread, thread) + what;
-    observer_.stuck(problem, message, thread, other, address);
-    throw KernelError(message);
-  }
-  [[noreturn]] void misuse(std::string const& deed, std::string const& cause) {
-    observer_.arrive();
-    stop(Problem::misuse, scheduler_.current(), " " + deed + observer_.place_of(scheduler_.current()) + " " + cause);
-  }
-  [[noreturn]] void unwaited(int thread, Mark mark, std::string const& work, std::string const& advice) {
-    observer_.recall(thread, mark);
-    stop(Problem::misuse, thread, "'s " + work + observer_.place_of(thread) + " is never waited for" + advice);
-  }
+  Failures<Observer>& failures() { return failures_; }
 
  private:
   int my_rank() const { return scheduler_.rank_of(scheduler_.current()); }
@@ -194,11 +172,11 @@ class Block final : public Machine {
 
   void run_cluster(unsigned x) {
     blockIdx.x = x;
-    first_block_ = block_number();
+    failures_.begin_cluster(block_number());
     hopper_.reset();
     // All bits set is a NaN in every floating-point type.
     for (int rank = 0; rank < grid_.cluster; ++rank) std::memset(shared_of(rank), 0xff, grid_.shared_bytes);
-    observer_.begin_block(first_block_);
+    observer_.begin_block(block_number());
     scheduler_.run(run_thread, this, [this](int warp) { scheduler_.wake(warp, warps_[warp].answer_active_lanes()); });
     if (scheduler_.unfinished() > 0) report_deadlock();
     if (hopper_) hopper_->finish();
@@ -238,9 +216,9 @@ class Block final : public Machine {
   void meet(WarpInstruction const& instruction, void* operands, std::uint64_t value) {
     observer_.arrive();
     if ((instruction.mask >> my_lane() & 1) == 0) {
-      stop(Problem::deadlock, scheduler_.current(),
-           std::string(" calls ") + instruction.name + observer_.place_of(scheduler_.current()) +
-               " with a mask that leaves it out");
+      failures_.stop(Problem::deadlock, scheduler_.current(),
+                     std::string(" calls ") + instruction.name + observer_.place_of(scheduler_.current()) +
+                         " with a mask that leaves it out");
     }
     warps_[my_warp()].arrive(my_lane(), instruction, operands, value);
     try_instruction(my_warp(), my_lane());
@@ -262,10 +240,10 @@ class Block final : public Machine {
     if (repeats == 0) return;
     if (repeats < Polls::limit) return scheduler_.yield();
     observer_.arrive();
-    stop(Problem::endless_spin, scheduler_.current(),
-         " spins" + observer_.place_of(scheduler_.current()) +
-             " and nothing changes; blocks run in order, so one can wait only for an earlier one",
-         -1, me().polls.latest());
+    failures_.stop(Problem::endless_spin, scheduler_.current(),
+                   " spins" + observer_.place_of(scheduler_.current()) +
+                       " and nothing changes; blocks run in order, so one can wait only for an earlier one",
+                   -1, me().polls.latest());
   }
 
   /// `__syncthreads` opens once all threads are at it, so some thread waits at something else.
@@ -279,23 +257,23 @@ class Block final : public Machine {
     int const absent = stuck.first_absent(lane, stuck.needed_by(lane, unfinished));
     int const thread = warp * warp_size + lane;
     int const other = warp * warp_size + absent;
-    stop(Problem::deadlock, thread,
-         std::string(" waits at ") + stuck.instruction(lane).name + observer_.place_of(thread) + ", but " +
-             name_of(other, thread) + " " +
-             ((unfinished >> absent & 1) != 0 ? stuck.instead(lane, absent) + observer_.place_of(other)
-                                              : "has returned"),
-         other);
+    failures_.stop(Problem::deadlock, thread,
+                   std::string(" waits at ") + stuck.instruction(lane).name + observer_.place_of(thread) + ", but " +
+                       failures_.name_of(other, thread) + " " +
+                       ((unfinished >> absent & 1) != 0 ? stuck.instead(lane, absent) + observer_.place_of(other)
+                                                        : "has returned"),
+                   other);
   }
 
   Grid const& grid_;
   Observer& observer_;
   Scheduler scheduler_;
+  Failures<Observer> failures_{scheduler_, observer_};
   std::vector<ThreadState> threads_;
   std::vector<Warp> warps_;
   std::array<Votes, most_cluster_blocks> arriving_{};
   std::array<Votes, most_cluster_blocks> released_{};
   std::unique_ptr<HopperUnit> hopper_;
-  int first_block_ = 0;
   int64_t progress_ = 0;
 };
 

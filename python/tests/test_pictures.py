@@ -84,6 +84,8 @@ def test_a_thread_value_map_lights_all_of_a_threads_values():
 
 def test_every_atom_shows_its_layouts():
     for atom in tw.atoms():
+        if "64xNxK" in atom.name:  # no thread holds its operands in shared memory
+            continue
         expected = []
         for name in ["B", "A", "C"] if "B" in atom.operands else atom.operands:
             held = atom[name].holders()

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <fstream>
 
+#include "atom/hopper/stmatrix.hpp"
 #include "inspect/atoms.hpp"
 #include "support/text.hpp"
 #include "tilework.hpp"
@@ -63,6 +64,7 @@ TEST(AtomCatalogue, HasTheLayoutsOfTheRealCopies) {
 #define COMPARE(NAME, ...) \
   EXPECT_EQ(recorded_form(describe_copy<Copy_Traits<NAME>>(#NAME, 0, "")), recorded_form(find_atom(#NAME)));
   TILEWORK_DETAIL_MATRIX_COPY_TABLE(COMPARE)
+  TILEWORK_DETAIL_STMATRIX_TABLE(COMPARE)
 }
 
 TEST(AtomCatalogue, SaysWhoHoldsAnElement) {

@@ -133,6 +133,12 @@ std::vector<Leaves> layouts_of(AtomDescription const& atom) {
   return layouts;
 }
 
+/// `hopper_test.cpp` has wgmma and stmatrix.
+bool is_tested_here(AtomDescription const& atom) {
+  return !atom.instruction.empty() && !atom.instruction.starts_with("wgmma") &&
+         !atom.instruction.starts_with("stmatrix");
+}
+
 class Instructions : public testing::Test {
   void SetUp() override {
     if (!has_target()) GTEST_SKIP() << "no GPU";
@@ -142,7 +148,7 @@ class Instructions : public testing::Test {
 TEST_F(Instructions, EachAgreesWithPlainLoops) {
   int ran = 0;
   for (AtomDescription const& atom : atom_catalogue()) {
-    if (atom.instruction.empty()) continue;
+    if (!is_tested_here(atom)) continue;
     int const wrong = wrong_lanes(atom, layouts_of(atom));
     EXPECT_LE(wrong, 0) << atom.name;
     ran += int(wrong >= 0);
@@ -155,7 +161,7 @@ TEST_F(Instructions, EachAgreesWithPlainLoops) {
 
 TEST_F(Instructions, AnyWrongStrideShows) {
   for (AtomDescription const& atom : atom_catalogue()) {
-    if (atom.instruction.empty()) continue;
+    if (!is_tested_here(atom)) continue;
     std::vector<Leaves> layouts = layouts_of(atom);
     for (Leaves& layout : layouts) {
       for (std::size_t leaf = 0; leaf < layout.extents.size(); ++leaf) {

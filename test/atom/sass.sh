@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Compiles every instruction for each target, and finds in the machine code what the atom's name promises.
+# Run scripts/test first: Hopper's instructions are looked for in a test that it builds.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 
@@ -59,5 +60,16 @@ for target in 61 70 75 80 89 90; do
     fi
   done <<<"$kernels"
 done
-echo "Found $found of 112 instructions in the machine code."
-exit $((status != 0 || found != 112))
+
+hopper=$(scripts/cuda12 cuobjdump -sass build/default/bin/test-hopper-gpu)
+for pattern in HGMMA.64x{256x16.F32,48x16.F16,96x16.F32.BF16,40x8.F32.TF32} IGMMA.64x24x32.S8.U8 \
+  QGMMA.64x16x32.F32.E4M3.E5M2 UTMA{LDG,STG}.{1..5}D UTMALDG.2D.MULTICAST STSM.16.M{,T}88{,.2,.4}; do
+  if grep -qF " $pattern " <<<"$hopper"; then
+    found=$((found + 1))
+  else
+    echo "FAILED: test-hopper-gpu has no $pattern"
+    status=1
+  fi
+done
+echo "Found $found of 135 instructions in the machine code."
+exit $((status != 0 || found != 135))

@@ -3,8 +3,9 @@ target_compile_options(test-uninstrumented PRIVATE -O0)
 target_link_libraries(test-uninstrumented PRIVATE tilework::simulator)
 
 add_executable(test-checks
-  builtins_test.cpp checks_test.cpp costs_test.cpp $<TARGET_OBJECTS:test-uninstrumented>)
+  builtins_test.cpp checks_test.cpp costs_test.cpp hopper_checks_test.cpp $<TARGET_OBJECTS:test-uninstrumented>)
 target_compile_options(test-checks PRIVATE -O1)
+set_source_files_properties(hopper_checks_test.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_libraries(test-checks PRIVATE test-support tilework::simulator_checks)
 gtest_discover_tests(test-checks TEST_PREFIX checks.)
 

@@ -1,59 +1,23 @@
 // A planted bug for each report, and beside it the correct kernel, which must give none.
-#include "simulator/checks.hpp"
-
-#include <fstream>
-
+#include "findings.hpp"
+// After the simulator's keywords.
 #include "algorithms/copy.hpp"
 #include "atom/copy/sm75.hpp"
 #include "atom/copy/sm80.hpp"
-#include "support/text.hpp"
 
 using namespace tilework;
-using simulator::Checks;
-using simulator::Finding;
-using simulator::KernelError;
-using simulator::Problem;
-using testing::HasSubstr;
-using testing::IsEmpty;
 
 namespace {
 
 alignas(16) int out[1024];
 
-/// The comment that ends a reported line of this file.
-std::string marked(simulator::SourceLine const& where) {
-  if (!where.is_in("test/simulator/checks_test.cpp")) return "another file: " + where.text();
-  std::ifstream file{std::string(where.file)};
-  std::string line;
-  for (int i = 0; i < where.line; ++i) std::getline(file, line);
-  return line.find("// ") == std::string::npos ? line : line.substr(line.find("// ") + 3);
-}
-
 template <class... Parameters>
 std::vector<Finding> findings(void (*kernel)(Parameters...), int threads,
                               std::type_identity_t<Parameters>... arguments) {
-  Checks checks;
-  checks.add_buffer("out", out);
-  try {
+  return findings_of([&](Checks& checks) {
+    checks.add_buffer("out", out);
     launch(kernel, 2, threads, LaunchOptions{512}, arguments...);
-  } catch (KernelError const& error) {
-    EXPECT_EQ(error.what(), checks.findings().at(checks.findings().size() - 1).message);
-    EXPECT_GE(checks.findings().back().problem, Problem::out_of_bounds);
-  }
-  return checks.findings();
-}
-
-/// Expects this finding alone, at the lines so marked.
-void expect_only(std::vector<Finding> const& found, Problem problem, char const* text, char const* mark,
-                 char const* other_mark = nullptr) {
-  ASSERT_THAT(found, testing::SizeIs(1));
-  EXPECT_EQ(found[0].problem, problem) << found[0];
-  EXPECT_THAT(found[0].message, HasSubstr(text));
-  EXPECT_THAT(found[0].message, HasSubstr(found[0].where.text()));
-  EXPECT_EQ(marked(found[0].where), mark);
-  if (other_mark == nullptr) return;
-  EXPECT_THAT(found[0].message, HasSubstr(found[0].other_where.text()));
-  EXPECT_EQ(marked(found[0].other_where), other_mark);
+  });
 }
 
 enum class Sync { none, half_warps, warp, shuffle, block };

@@ -29,6 +29,8 @@ expect 2 '*expression is required*' "tilework eval"
 expect 0 '*SM61_DP4A *sm_61  dp4a.s32.s32*SM80_CP_ASYNC_CACHEGLOBAL<Word> *' "tilework atom"
 expect 0 '* (8,8,4)* (4,2):(1,16)*of float*7  T17 V2-3  T19 V2-3  T17 V6-7  T19 V6-7' "tilework atom SM70_8x8x4_F32F16F16F32_NT"
 expect 0 '*destination  0 *1            T0 V1  T4 V1  T8 V1 *' "tilework atom SM75_U16x2_LDSM_T"
+expect 0 '*m64n24k16.f32.f16.f16*in shared memory*63  T124 V2-3 *' "tilework atom 'SM90_64xNxK_RS<24,float,half_t>'"
+expect 0 '*stmatrix*x4.trans*' "tilework atom SM90_U16x8_STSM_T"
 expect 0 '*ld.global.nc*' "tilework atom 'SM50_LOAD_READONLY<uint128_t>'"
 expect 1 $'error: no atom is named `dp4a`; the nearest are\n  SM61_DP4A' "tilework atom dp4a"
 

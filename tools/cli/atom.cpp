@@ -69,11 +69,14 @@ void show(AtomDescription const& atom) {
   facts.push_back({multiplies ? "shape (M,N,K)" : "shape", atom.shape.to_string()});
   facts.push_back({"threads", atom.threads.to_string()});
   for (AtomOperand const& operand : atom.operands)
-    facts.push_back({operand.name, operand.layout.to_string() + " of " + operand.type});
+    facts.push_back({operand.name, operand.layout.to_string() + " of " + operand.type +
+                                       (operand.in_shared_memory ? ", in shared memory" : "")});
   write_aligned(facts);
   std::cout << (multiplies ? "\nA is (M,K), B is (N,K), and C and D are (M,N)." : "\nA row is 16 adjacent bytes.")
             << " T is a lane, and V numbers its values.\n";
-  for (AtomOperand const& operand : atom.operands) show_holders(atom, operand);
+  for (AtomOperand const& operand : atom.operands) {
+    if (!operand.in_shared_memory) show_holders(atom, operand);
+  }
 }
 
 void list() {

@@ -51,6 +51,15 @@ struct MovmatrixLayouts {
   ROW(SM75_U16x8_LDSM_T, 75, "ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16", LdmatrixLayouts<4, true>)        \
   ROW(SM75_U32x1_MOVM_T, 75, "movmatrix.sync.aligned.m8n8.trans.b16",          MovmatrixLayouts)
 
+/// The same for stmatrix, which `hopper.hpp` has.
+#define TILEWORK_DETAIL_STMATRIX_TABLE(ROW)                                                                     \
+  ROW(SM90_U32x1_STSM_N, 90, "stmatrix.sync.aligned.m8n8.x1.shared.b16",     StmatrixLayouts<1, false>)         \
+  ROW(SM90_U32x2_STSM_N, 90, "stmatrix.sync.aligned.m8n8.x2.shared.b16",     StmatrixLayouts<2, false>)         \
+  ROW(SM90_U32x4_STSM_N, 90, "stmatrix.sync.aligned.m8n8.x4.shared.b16",     StmatrixLayouts<4, false>)         \
+  ROW(SM90_U16x2_STSM_T, 90, "stmatrix.sync.aligned.m8n8.x1.trans.shared.b16", StmatrixLayouts<1, true>)        \
+  ROW(SM90_U16x4_STSM_T, 90, "stmatrix.sync.aligned.m8n8.x2.trans.shared.b16", StmatrixLayouts<2, true>)        \
+  ROW(SM90_U16x8_STSM_T, 90, "stmatrix.sync.aligned.m8n8.x4.trans.shared.b16", StmatrixLayouts<4, true>)
+
 /// These call `ROW(name, architecture, instruction, purpose)` for each template in which a thread moves one `Word`.
 #define TILEWORK_DETAIL_LOAD_TABLE(ROW)                                                                         \
   ROW(SM50_LOAD_CACHEALWAYS,   50, "ld.global.ca",              "Keeps the data in the L1 and the L2.")         \

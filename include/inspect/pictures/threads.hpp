@@ -21,6 +21,7 @@ inline Picture::Panel holders_panel(std::string heading, AtomDescription const& 
   int64_t const rows = count_of(operand.tile.at(int(transposed)));
   int64_t const columns = count_of(operand.tile.at(int(!transposed)));
   budget.spend(rows, columns);
+  if (operand.in_shared_memory) return blank_panel(heading + ", shared", numbered(rows), numbered(columns));
   budget.require(count_of(operand.layout), most_held_values, "values of all threads");
   Holders const held = holders(atom, operand);
   Picture::Panel panel = blank_panel(std::move(heading), numbered(rows), numbered(columns));

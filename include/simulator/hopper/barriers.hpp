@@ -18,14 +18,14 @@ class Barriers {
 
   void arrive_at_cluster() {
     if (!arrived_.try_emplace(me(), cluster_.phase).second)
-      host_.misuse("arrives at the cluster's barrier", "again without having waited");
+      host_.failures().misuse("arrives at the cluster's barrier", "again without having waited");
     host_.observer().release(me(), cluster_.key);
     ++cluster_.arrived;
     try_cluster();
   }
   void wait_for_cluster() {
     auto const arrival = arrived_.extract(me());
-    if (arrival.empty()) host_.misuse("waits at the cluster's barrier", "without having arrived");
+    if (arrival.empty()) host_.failures().misuse("waits at the cluster's barrier", "without having arrived");
     if (arrival.mapped() == cluster_.phase) sleep_at(cluster_);
     host_.observer().acquire(me(), cluster_.key);
   }
@@ -33,13 +33,13 @@ class Barriers {
   /// The warp has just met, so its first lane's past is that of all.
   void arrive_at_named(int number, int threads, bool wait) {
     if (number < 1 || number > 15 || threads < 1 || threads % warp_size != 0) {
-      host_.misuse("uses barrier " + std::to_string(number) + " for " + std::to_string(threads) + " threads",
-                   "but the numbers are 1 to 15, and the threads whole warps");
+      host_.failures().misuse("uses barrier " + std::to_string(number) + " for " + std::to_string(threads) + " threads",
+                              "but the numbers are 1 to 15, and the threads whole warps");
     }
     Barrier& barrier = keyed(named_[{scheduler_.rank_of(me()), number}]);
     if (barrier.arrived > 0 && barrier.expected != threads) {
-      host_.misuse("gives barrier " + std::to_string(number) + " a count of " + std::to_string(threads),
-                   "but others gave " + std::to_string(barrier.expected));
+      host_.failures().misuse("gives barrier " + std::to_string(number) + " a count of " + std::to_string(threads),
+                              "but others gave " + std::to_string(barrier.expected));
     }
     barrier.expected = threads;
     if (me() % warp_size == 0) host_.observer().release(me(), barrier.key);
@@ -53,10 +53,12 @@ class Barriers {
 
   void initialize(void const* word, int arrivals) {
     if (arrivals < 1 || arrivals > most_counted)
-      host_.misuse("initialises an mbarrier", "for " + std::to_string(arrivals) + " arrivals, not 1 to 2^20 - 1");
+      host_.failures().misuse("initialises an mbarrier",
+                              "for " + std::to_string(arrivals) + " arrivals, not 1 to 2^20 - 1");
     host_.observer().use_barrier(word, true);
     Barrier& barrier = in_memory_[word];
-    if (!barrier.loads.empty() || !barrier.waiters.empty()) host_.misuse("initialises an mbarrier", "that is in use");
+    if (!barrier.loads.empty() || !barrier.waiters.empty())
+      host_.failures().misuse("initialises an mbarrier", "that is in use");
     barrier = {};
     keyed(barrier).expected = arrivals;
     barrier.rank = scheduler_.rank_of(me());
@@ -65,9 +67,9 @@ class Barriers {
   void arrive(void const* word, int bytes) {
     Barrier& barrier = at(word);
     if (bytes < 0 || barrier.announced + bytes > most_counted)
-      host_.misuse("announces " + std::to_string(bytes) + " bytes", "but an mbarrier counts 0 to 2^20 - 1");
+      host_.failures().misuse("announces " + std::to_string(bytes) + " bytes", "but an mbarrier counts 0 to 2^20 - 1");
     if (barrier.arrived == barrier.expected)
-      host_.misuse("arrives at an mbarrier", "once too often; its phase has " + state_of(barrier));
+      host_.failures().misuse("arrives at an mbarrier", "once too often; its phase has " + state_of(barrier));
     host_.observer().release(me(), barrier.key);
     barrier.announced += bytes;
     ++barrier.arrived;
@@ -84,7 +86,8 @@ class Barriers {
 
   void wait(void const* word, int parity) {
     Barrier& barrier = at(word);
-    if (parity != 0 && parity != 1) host_.misuse("waits for the parity " + std::to_string(parity), "and not 0 or 1");
+    if (parity != 0 && parity != 1)
+      host_.failures().misuse("waits for the parity " + std::to_string(parity), "and not 0 or 1");
     while (barrier.phase % 2 == parity) sleep_at(barrier);
     host_.observer().acquire(me(), barrier.key);
     auto load = barrier.loads.begin();
@@ -109,7 +112,7 @@ class Barriers {
       Load const& load = barrier.loads.front();
       std::string const cause =
           load.phase < barrier.phase ? "" : "; its mbarrier's phase " + std::to_string(load.phase) + " has ";
-      host_.unwaited(load.thread, load.mark, "TMA load", cause.empty() ? cause : cause + state_of(barrier));
+      host_.failures().unwaited(load.thread, load.mark, "TMA load", cause.empty() ? cause : cause + state_of(barrier));
     }
   }
 
@@ -134,8 +137,8 @@ class Barriers {
     add(cluster_, "the cluster's barrier", ", which has " + state_of(cluster_));
     if (waits.empty()) return;
     auto [thread, text] = waits.extract(waits.begin()).mapped();
-    for (auto const& [later, wait] : waits) text += "; " + host_.name_of(wait.first, thread) + wait.second;
-    host_.stop(Problem::deadlock, thread, text, waits.empty() ? -1 : waits.begin()->second.first);
+    for (auto const& [later, wait] : waits) text += "; " + host_.failures().name_of(wait.first, thread) + wait.second;
+    host_.failures().stop(Problem::deadlock, thread, text, waits.empty() ? -1 : waits.begin()->second.first);
   }
 
  private:
@@ -168,9 +171,10 @@ class Barriers {
   Barrier& at(void const* word) {
     auto const found = in_memory_.find(word);
     if (found == in_memory_.end())
-      host_.misuse("uses an mbarrier", "before initialize_barrier, or with no barrier of the block or cluster between");
+      host_.failures().misuse("uses an mbarrier",
+                              "before initialize_barrier, or with no barrier of the block or cluster between");
     if (scheduler_.unfinished(found->second.rank) == 0)
-      host_.misuse("uses an mbarrier", "of a block that has returned");
+      host_.failures().misuse("uses an mbarrier", "of a block that has returned");
     host_.observer().use_barrier(word, false);
     return found->second;
   }
@@ -187,6 +191,9 @@ class Barriers {
     if (barrier.waiters.empty()) host_.observer().arrive();
     barrier.waiters.push_back(me());
     scheduler_.wait();
+    // The observer has seen other threads since.
+    host_.observer().enter_kernel(me(), scheduler_.fiber());
+    host_.observer().leave_kernel();
   }
 
   void try_cluster() {

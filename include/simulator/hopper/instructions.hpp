@@ -84,7 +84,7 @@ class HopperInstructions final : public HopperMachine, public HopperUnit {
     host_.outside_kernel([&] {
       Box const box = box_of(Access::tma_store, map, corner, from);
       if (*std::min_element(box.corner.begin(), box.corner.end()) < 0)
-        host_.misuse("starts a TMA store", "with a negative coordinate");
+        host_.failures().misuse("starts a TMA store", "with a negative coordinate");
       int const reading = host_.observer().start_read(Access::tma_store, {&box.shared, 1}, box.bytes());
       stores_[me()].pending.push_back({box, stores_[me()].committed, host_.observer().arrive(), reading});
     });
@@ -123,10 +123,11 @@ class HopperInstructions final : public HopperMachine, public HopperUnit {
 
   void thread_returned() override {
     if (auto const& products = my_warp().products.pending; !products.empty())
-      host_.unwaited(me(), products[0].mark, "wgmma", "; it needs warpgroup_commit_batch and warpgroup_wait");
+      host_.failures().unwaited(me(), products[0].mark, "wgmma",
+                                "; it needs warpgroup_commit_batch and warpgroup_wait");
     if (auto const stores = stores_.find(me()); stores != stores_.end() && !stores->second.pending.empty())
-      host_.unwaited(me(), stores->second.pending[0].mark, "TMA store",
-                     "; it needs tma_store_arrive and tma_store_wait");
+      host_.failures().unwaited(me(), stores->second.pending[0].mark, "TMA store",
+                                "; it needs tma_store_arrive and tma_store_wait");
     barriers_.thread_returned();
   }
 
@@ -139,8 +140,9 @@ class HopperInstructions final : public HopperMachine, public HopperUnit {
       if (warps_[warp].started == warps_[first].started) continue;
       int const busier = warps_[warp].started > warps_[first].started ? warp : first;
       host_.observer().recall(busier * warp_size, warps_[busier].latest);
-      host_.stop(Problem::misuse, busier * warp_size,
-                 "'s wgmma" + host_.observer().place_of(busier * warp_size) + " was not run by all its warpgroup");
+      host_.failures().stop(
+          Problem::misuse, busier * warp_size,
+          "'s wgmma" + host_.observer().place_of(busier * warp_size) + " was not run by all its warpgroup");
     }
   }
 
@@ -171,18 +173,18 @@ class HopperInstructions final : public HopperMachine, public HopperUnit {
   /// The same place in the shared memory of the cluster's block `rank`.
   char* in_block(void const* pointer, int rank) {
     if (rank < 0 || rank >= cluster_size()) {
-      host_.misuse("names the block of rank " + std::to_string(rank),
-                   "but the cluster has " + std::to_string(cluster_size()));
+      host_.failures().misuse("names the block of rank " + std::to_string(rank),
+                              "but the cluster has " + std::to_string(cluster_size()));
     }
     if (cluster_size() == 1) return static_cast<char*>(const_cast<void*>(pointer));
     std::uintptr_t const offset = std::uintptr_t(pointer) - std::uintptr_t(cluster_shared(block_rank_in_cluster()));
-    if (offset >= most_shared_bytes) host_.misuse("gives an address", not_in_cluster_shared);
+    if (offset >= most_shared_bytes) host_.failures().misuse("gives an address", not_in_cluster_shared);
     return cluster_shared(rank) + offset;
   }
 
   Box box_of(Access access, TensorMapFields const& map, int const* corner, void const* shared) {
     auto const refuse = [&](std::string const& cause) {
-      host_.misuse(std::string("starts a ") + name_of(access), cause);
+      host_.failures().misuse(std::string("starts a ") + name_of(access), cause);
     };
     if (map.data == nullptr) refuse("with a map that make_tma_copy did not make");
     if (int64_t(corner[0]) * map.element_bytes % 16 != 0)
@@ -199,13 +201,14 @@ class HopperInstructions final : public HopperMachine, public HopperUnit {
   void start_product(Lane lane) {
     int const thread = scheduler_.number_of(me());
     if ((thread / warpgroup_size + 1) * warpgroup_size > scheduler_.threads())
-      host_.misuse("starts a wgmma", "but the block lacks part of its warpgroup");
-    if (!my_warp().fenced) host_.misuse("starts a wgmma", "before any warpgroup_arrive");
+      host_.failures().misuse("starts a wgmma", "but the block lacks part of its warpgroup");
+    if (!my_warp().fenced) host_.failures().misuse("starts a wgmma", "before any warpgroup_arrive");
     Product product{*lane(0), thread % warpgroup_size / warp_size * 16, {}, {}};
     WgmmaOperands const& first = product.operands;
     for (int i = 0; i < warp_size; ++i) {
       WgmmaOperands const& own = *lane(i);
-      if (own.a != first.a || own.b != first.b) host_.misuse("starts a wgmma", "whose lanes give different tiles");
+      if (own.a != first.a || own.b != first.b)
+        host_.failures().misuse("starts a wgmma", "whose lanes give different tiles");
       product.sums[i] = own.sums;
       if (own.a_registers != nullptr) std::copy_n(own.a_registers, 4, product.a_registers[i].begin());
     }
