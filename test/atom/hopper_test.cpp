@@ -99,8 +99,8 @@ int wrong_sums(void (*kernel)(float const*, float const*, float*), int n, int de
 /// An `ABytes` of 0 puts A in registers.
 template <int N, class Sum, class A, GMMA::Major AMajor, int ABytes, class B, GMMA::Major BMajor, int BBytes>
 int wrong_sums() {
-  return wrong_sums(multiply<SM90_WGMMA<N, Sum, A, B, ABytes == 0>, Operand<A, AMajor, ABytes == 0 ? 128 : ABytes, 64>,
-                             Operand<B, BMajor, BBytes, N>>,
+  return wrong_sums(multiply<SM90_WGMMA<N, Sum, A, B, ABytes == 0>,
+                             Operand<A, AMajor, ABytes + 128 * int(ABytes == 0), 64>, Operand<B, BMajor, BBytes, N>>,
                     N, depth_bytes / sizeof(A), range_of<A>, range_of<B>);
 }
 

@@ -180,8 +180,7 @@ class Barriers {
   }
 
   static std::string state_of(Barrier const& barrier) {
-    std::string const arrivals =
-        std::to_string(barrier.arrived) + " of " + std::to_string(barrier.expected) + " arrivals";
+    std::string arrivals = std::to_string(barrier.arrived) + " of " + std::to_string(barrier.expected) + " arrivals";
     if (barrier.announced == 0 && barrier.delivered == 0) return arrivals;
     return arrivals + ", with " + std::to_string(barrier.announced) + " bytes announced and " +
            std::to_string(barrier.delivered) + " loaded";
