@@ -8,7 +8,6 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 CUDA_NAMES = ("atom/builtins", "simulator/intrinsics.hpp", "simulator/keywords.hpp")
-NOT_YET = ("simulator/", "atom/hopper/", "algorithms/gemm/")
 
 
 class Declaration(NamedTuple):
@@ -45,7 +44,7 @@ def declarations(folder: Path) -> Iterator[Declaration]:
 def main() -> int:
     found = sorted(set(declarations(Path(sys.argv[1]))))
     explained = {each.name for each in found if each.has_comment}
-    missing = [each for each in found if each.name not in explained and not each.file.startswith(CUDA_NAMES + NOT_YET)]
+    missing = [each for each in found if each.name not in explained and not each.file.startswith(CUDA_NAMES)]
     for file, line, name, _ in missing:
         print(f"include/{file}:{line}: error: {name} is public and has no /// comment")
     print(f"{len(explained)} public names have a comment")

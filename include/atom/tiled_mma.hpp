@@ -202,7 +202,7 @@ struct ThrMMA : Tiled {
   TILEWORK_HOST_DEVICE constexpr auto partition_fragment_B(T&& b) const {
     return Tiled::make_fragment_B(partition_B(b));
   }
-  /// Registers for this thread's share of C.
+  /// Uninitialised registers for this thread's share of C.
   template <TensorLike T>
   TILEWORK_HOST_DEVICE constexpr auto partition_fragment_C(T&& c) const {
     return Tiled::make_fragment_C(partition_C(c));

@@ -109,13 +109,16 @@ constexpr char const* name_of(Access access) {
   return names[int(access)];
 }
 
+/// Writes `line.text()`.
 inline std::ostream& operator<<(std::ostream& out, SourceLine const& line) { return out << line.text(); }
 
+/// Writes the message, and how often it occurred if more than once.
 inline std::ostream& operator<<(std::ostream& out, Finding const& finding) {
   out << finding.message;
   return finding.occurrences > 1 ? out << ", " << finding.occurrences << " times" : out;
 }
 
+/// Writes where the access is, its kind and what it costs.
 inline std::ostream& operator<<(std::ostream& out, Site const& site) {
   bool const shared = site.space == Space::shared;
   out << site.where << ": " << (shared ? "shared " : "global ") << name_of(site.access) << " of " << site.width

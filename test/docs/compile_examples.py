@@ -47,7 +47,9 @@ def write(example: Example, folder: Path) -> Path:
     file = folder / example.key
     file.parent.mkdir(exist_ok=True)
     code = re.sub(f"^{CELL}.*", "#include <python/tilework/cell.hpp>", example.code)
-    file.write_text(f'#line {example.line} "{example.page}"\n{code}', encoding="utf-8")
+    # As docs/simulator.md says, a host compiler needs this before a file that launches a kernel.
+    simulator = "#include <simulator/simulator.hpp>\n" if code.startswith("#include") and " launch(" in code else ""
+    file.write_text(f'{simulator}#line {example.line} "{example.page}"\n{code}', encoding="utf-8")
     return file
 
 

@@ -4,7 +4,7 @@
 #include <simulator/checks.hpp>
 // The rest.
 #include <algorithms/gemm/launch.hpp>
-#include <hopper.hpp>
+#include <tilework.hpp>
 
 // Before the using-directive, because the page says that this works in any file.
 #include "atoms/your-own-atom"

@@ -19,6 +19,7 @@ struct Position {
 template <class Functor, class T>
 concept TakesPosition = std::is_invocable_v<Functor const&, T, Position>;
 
+/// What is applied to each result before it is stored: `functor(value)` or `functor(value, position)`.
 template <class Functor, class T>
 concept GemmFunctor = TakesPosition<Functor, T> || std::is_invocable_v<Functor const&, T>;
 

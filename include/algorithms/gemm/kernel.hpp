@@ -104,7 +104,9 @@ __global__ void __launch_bounds__(GemmTiling<P>::threads, P::blocks_per_multipro
   }
 }
 
+/// The threads in a block of `reduce_splits_kernel`.
 constexpr int reduction_threads = 128;
+/// The adjacent elements of C that a thread of `reduce_splits_kernel` sums.
 constexpr int reduction_vector = 4;
 
 /// The second half of parallel split-K. The grid is (tiles of all batches, parts of a tile).

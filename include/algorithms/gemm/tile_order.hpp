@@ -5,6 +5,7 @@
 
 namespace tilework {
 
+/// `order(number, rows, columns)` gives the (row, column) of a tile among C's tiles.
 template <class T>
 concept TileOrderLike = requires(T order) {
   { order(0, 1, 1) } -> std::same_as<Coord<int, int>>;

@@ -153,6 +153,9 @@ requires(Bytes == 16 || Bytes == 32 || Bytes == 64 || Bytes == 128) using Layout
                        Layout<Shape<_8, Int<Bytes / int(sizeof(T))>>, Stride<Int<Bytes / int(sizeof(T))>, _1>>,
                        Layout<Shape<Int<Bytes / int(sizeof(T))>, _8>, Stride<_1, Int<Bytes / int(sizeof(T))>>>>>;
 
+/// @name Forms of Layout_Atom
+/// The name has the contiguous mode and the bytes of a line. `INTER` has 16, and no swizzle.
+/// @{
 template <class T>
 using Layout_K_INTER_Atom = Layout_Atom<T, Major::K, 16>;
 template <class T>
@@ -169,6 +172,7 @@ template <class T>
 using Layout_MN_SW64_Atom = Layout_Atom<T, Major::MN, 64>;
 template <class T>
 using Layout_MN_SW128_Atom = Layout_Atom<T, Major::MN, 128>;
+/// @}
 
 }  // namespace GMMA
 }  // namespace tilework

@@ -77,6 +77,7 @@ class HopperMachine {
   ~HopperMachine() = default;
 };
 
+/// The threads that run one wgmma together.
 constexpr int warpgroup_size = 4 * warp_size;
 
 /// Whether the code being compiled may use wgmma and `setmaxnreg`, which only the target sm_90a has.

@@ -66,12 +66,16 @@ requires(Matrices == 1 || Matrices == 2 || Matrices == 4) struct SM90_STSM {
   }
 };
 
+/// @name Forms of stmatrix
+/// The name has what a lane gives. `_T` transposes each matrix, and `_N` does not.
+/// @{
 using SM90_U32x1_STSM_N = SM90_STSM<1, false>;
 using SM90_U32x2_STSM_N = SM90_STSM<2, false>;
 using SM90_U32x4_STSM_N = SM90_STSM<4, false>;
 using SM90_U16x2_STSM_T = SM90_STSM<1, true>;
 using SM90_U16x4_STSM_T = SM90_STSM<2, true>;
 using SM90_U16x8_STSM_T = SM90_STSM<4, true>;
+/// @}
 
 template <int Matrices, bool Transposed>
 struct Copy_Traits<SM90_STSM<Matrices, Transposed>> : detail::StmatrixLayouts<Matrices, Transposed> {};

@@ -16,6 +16,7 @@ struct SM90_TMA_LOAD_MULTICAST {};
 /// Shared to global memory, after `tma_store_fence` in the threads that wrote the tile.
 struct SM90_TMA_STORE {};
 
+/// One of the three operations that `make_tma_copy` takes.
 template <class Op>
 concept TmaOperation = std::is_same_v<Op, SM90_TMA_LOAD> || std::is_same_v<Op, SM90_TMA_LOAD_MULTICAST> ||
     std::is_same_v<Op, SM90_TMA_STORE>;

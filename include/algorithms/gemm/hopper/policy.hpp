@@ -28,6 +28,7 @@ struct Sm90Policy : GemmPolicy<SM90_64xNxK_SS<8, std::conditional_t<std::is_inte
   using MainLoop = WarpSpecializedLoop;
 };
 
+/// A policy for the Hopper kernel, which its main loop tells from the others.
 template <class P>
 concept Sm90PolicyLike = GemmPolicyLike<P> && std::is_same_v<typename P::MainLoop, WarpSpecializedLoop>;
 
