@@ -64,9 +64,9 @@ struct SimtPolicy : GemmPolicy<detail::SimtOperation<Input>, A, B> {
   static constexpr int warp_m = sizeof(Input) == 4 ? 64 : 32, warp_n = 64;
   static constexpr int thread_n = sizeof(Input) == 4 ? 16 : 8;
   static constexpr int alignment = sizeof(Input) == 2 ? 4 : 16 / int(sizeof(Input));
-  /// Doubles, and the transposing of bytes, take more registers than two blocks leave.
+  /// Doubles, converting halves and transposing bytes take more registers than two blocks leave.
   static constexpr int blocks_per_multiprocessor =
-      sizeof(Input) == 8 || (sizeof(Input) == 1 && (A == Order::n || B == Order::t)) ? 1 : 2;
+      sizeof(Input) == 4 || (sizeof(Input) == 1 && A == Order::t && B == Order::n) ? 2 : 1;
 };
 
 /// Outer products on pairs of halves, summed in half: twice as fast as `SimtPolicy`, and much less exact.
