@@ -94,7 +94,8 @@ struct PagedLoop {
     // tiles, which test no bound, are loaded before the barrier of the trip before. For the others, the bounds need
     // those registers.
     auto const multiply_tile = [&]<bool Whole>(C<Whole>) {
-      if constexpr (!Whole) load<false>(a, b, depth - P::block_k);
+      depth -= P::block_k;
+      if constexpr (!Whole) load<false>(a, b, depth);
       TILEWORK_UNROLL
       for (int step = 0; step < T::steps; ++step) {
         if (step == T::steps - 1) {
@@ -115,13 +116,16 @@ struct PagedLoop {
     __syncthreads();
     a.read(0, 0);
     b.read(0, 0);
+    // NOLINTBEGIN(bugprone-infinite-loop): `multiply_tile` counts down. Counted here, nvcc puts the pipes in local
+    // memory.
     if (a.whole() && b.whole() && depth >= 3 * P::block_k) {
       load<true>(a, b, depth);
       TILEWORK_NO_UNROLL
-      for (; depth >= 3 * P::block_k; depth -= P::block_k) multiply_tile(true_type{});
+      while (depth >= 3 * P::block_k) multiply_tile(true_type{});
     }
     TILEWORK_NO_UNROLL
-    for (; depth > 0; depth -= P::block_k) multiply_tile(false_type{});
+    while (depth > 0) multiply_tile(false_type{});
+    // NOLINTEND(bugprone-infinite-loop)
   }
 };
 
