@@ -17,7 +17,9 @@ constexpr Order t = Order::t;
 
 template <class Choice, class Input, class Output = Input>
 struct Registered {
-  explicit Registered(Use use = Use::in_suites) {
+  explicit Registered([[maybe_unused]] Use use = Use::in_suites) {
+// clang-tidy reads the kernels in the tests. Every further instantiation would take it 5 s, and show it nothing new.
+#if !defined(__clang_analyzer__)
     std::span<GemmKernel const> const kernels = describe_kernels<Input, Output, Choice>();
     std::string const first = kernels.front().name();
     families().push_back(
@@ -27,6 +29,7 @@ struct Registered {
          },
          [](Product const& p, GemmOptions const& options) { launch_gemm<Choice>(p.typed<Input, Output>(), options); },
          use});
+#endif
   }
 };
 

@@ -78,7 +78,9 @@ struct PackedHalfPolicy : GemmPolicy<SM53_2x1x1_F16F16F16F16, A, B> {
 
 /// Volta's quadpairs on `half_t`. The atom is the one whose threads hold their values along the contiguous modes.
 template <Order A, Order B>
-struct Sm70Policy : GemmPolicy<detail::QuadpairOperation<A, B>, A, B> {};
+struct Sm70Policy : GemmPolicy<detail::QuadpairOperation<A, B>, A, B> {
+  using Epilogue = DirectEpilogue;  // the staged one would take two registers more than Volta has
+};
 
 /// Turing's m16n8k8 on `half_t`.
 template <Order A, Order B>
