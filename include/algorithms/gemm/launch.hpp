@@ -61,8 +61,7 @@ void run_attempt(Kernels<P...>, Attempt const& attempt, GemmArguments<Input, Out
   SplitK split{attempt.splits, attempt.serial ? Reduction::serial : Reduction::parallel, take(attempt.sums_bytes())};
   if (attempt.splits > 1 && attempt.serial) {
     split.turns = reinterpret_cast<int*>(workspace);
-    launch(clear_turns_kernel<unsigned>, ceil_div(tiles, 256U), 256, LaunchOptions{0, options.stream}, split.turns,
-           tiles);
+    launch(clear_turns_kernel<Input>, ceil_div(tiles, 256U), 256, LaunchOptions{0, options.stream}, split.turns, tiles);
   }
   bool const aligned = attempt.problem.c.starts_aligned(16 / int(sizeof(Output)));
   GemmWork<Input, Output, Functor> const work{p, functor, attempt.transposed, aligned, int(tiles), split};

@@ -34,7 +34,7 @@ __global__ void __launch_bounds__(repack_threads)
   constexpr int vector = 16 / int(sizeof(Word));
   constexpr int padding = sizeof(Word) < 4 ? 4 / int(sizeof(Word)) : 1;  // so that a column meets each bank
   using Shared = Layout<Tile, Stride<_1, Int<repack_tile + padding>>>;
-  __shared__ alignas(16) Word storage[cosize_v<Shared>];
+  alignas(16) __shared__ Word storage[cosize_v<Shared>];
   Tensor staged = make_tensor(make_smem_ptr(storage), Shared{});
 
   int const along = ceil_div(run, repack_tile);

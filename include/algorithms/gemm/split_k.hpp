@@ -90,10 +90,10 @@ struct SplitK {
 
 inline namespace TILEWORK_TARGET {
 
-/// Gives the first turn at each tile to part 0.
-template <std::integral Count>
-__global__ void clear_turns_kernel(int* turns, Count tiles) {
-  if (unsigned const i = blockIdx.x * blockDim.x + threadIdx.x; i < unsigned(tiles)) turns[i] = 0;
+/// Gives the first turn at each tile to part 0. It is a template only so that a header may define it.
+template <class Tag>
+__global__ void clear_turns_kernel(int* turns, unsigned tiles) {
+  if (unsigned const i = blockIdx.x * blockDim.x + threadIdx.x; i < tiles) turns[i] = 0;
 }
 
 }  // namespace TILEWORK_TARGET
