@@ -2,6 +2,7 @@
 #include "atom/builtins.hpp"
 
 #include "algorithms/launch.hpp"
+#include "atom/numbers.hpp"
 #include "support/target.hpp"
 
 using namespace tilework;

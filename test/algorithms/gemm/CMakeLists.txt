@@ -21,4 +21,7 @@ set_target_properties(test-gemm-hopper PROPERTIES CUDA_ARCHITECTURES OFF)
 target_compile_options(test-gemm-hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
 target_link_libraries(test-gemm-hopper PRIVATE test-support)
 target_link_libraries(test-gemm-gpu PRIVATE test-support test-gemm-hopper tilework-kernels tilework-hopper-kernels)
+# Some of these tilings are odd on purpose, and may spill.
+target_compile_options(test-gemm-gpu PRIVATE -Xptxas=-w)
+target_compile_options(test-gemm-hopper PRIVATE -Xptxas=-w)
 gtest_discover_tests(test-gemm-gpu TEST_PREFIX gpu. NO_PRETTY_VALUES)
