@@ -33,6 +33,11 @@ struct MmaOperand {
     return permutation[modes[i]];
   }
 
+  /// The shape of the tile that the tiling covers at once.
+  constexpr Node whole_tile(Workspace& w) const {
+    return branch(w, Kind::tuple, number(size(tile(w, 0))), number(size(tile(w, 1))));
+  }
+
   /// ((thread in atom, atom i, atom j), (value in atom, (rest i, rest j, ...)))
   constexpr Node thread_values(Workspace& w, Node const& layout) const {
     auto const for_both = [&](auto function) { return branch(w, Kind::tuple, function(0), function(1)); };
@@ -74,10 +79,8 @@ constexpr Node partition_mma(Workspace& w, Node const& layout, Node const& threa
   return slice_and_offset(w, coord, with_domain(w, layout, parts));
 }
 
-/// (thread number, value) to the column-major index in one tile. Threads that share an element have stride 0.
-constexpr Node mma_thread_values(Workspace& w, Node const& description) {
-  MmaOperand const operand(description);
-  Node const tile = branch(w, Kind::tuple, number(size(operand.tile(w, 0))), number(size(operand.tile(w, 1))));
+/// (thread number, value) to the column-major index in `tile`. Threads that share an element have stride 0.
+constexpr Node thread_values_over(Workspace& w, MmaOperand const& operand, Node const& tile) {
   Node const parts = operand.thread_values(w, column_major(w, tile));
   Node const absent = complement(w, operand.threads, keep());  // lanes that no atom uses
   List by_role(w);
@@ -86,6 +89,11 @@ constexpr Node mma_thread_values(Workspace& w, Node const& description) {
   for (int i = 0; i < 2; ++i) by_role[operand.modes[i] + 1] = parts[0][i + 1];
   by_role.push(leaf(size(absent), 0));
   return pair(w, compose(w, by_role.nest(), right_inverse(w, pair(w, operand.threads, absent))), parts[1]);
+}
+
+constexpr Node mma_thread_values(Workspace& w, Node const& description) {
+  MmaOperand const operand(description);
+  return thread_values_over(w, operand, operand.whole_tile(w));
 }
 
 constexpr Node mma_threads(Workspace& w, Node const& lanes, Node const& atoms) {

@@ -6,6 +6,7 @@
 
 #include <cmath>
 
+#include "../convert.hpp"
 #include "arguments.hpp"
 
 namespace tilework {
@@ -30,21 +31,6 @@ TILEWORK_HOST_DEVICE auto apply_functor(Functor const& functor, T value, [[maybe
     return functor(value, at);
   } else {
     return functor(value);
-  }
-}
-
-/// `value` as a `To`, rounded to the nearest. An integer saturates, and a NaN gives the integer 0.
-template <class To, class From>
-TILEWORK_HOST_DEVICE To convert(From value) {
-  if constexpr (std::is_integral_v<To> && !std::is_same_v<To, From>) {
-    static_assert(sizeof(To) <= sizeof(int), "convert: integers of more than 32 bits do not saturate exactly");
-    using Wide = std::conditional_t<sizeof(To) < sizeof(int) && sizeof(From) <= sizeof(int), float, double>;
-    constexpr auto most = Wide((int64_t(1) << (8 * sizeof(To) - std::is_signed_v<To>)) - 1);
-    constexpr Wide least = std::is_signed_v<To> ? -most - 1 : 0;
-    Wide const whole = rint(Wide(value));
-    return whole >= most ? To(most) : whole > least ? To(whole) : whole == whole ? To(least) : To(0);
-  } else {
-    return To(value);
   }
 }
 

@@ -1,0 +1,52 @@
+// convert: a value or a fragment in another element type.
+#pragma once
+
+#include "../atom/numbers.hpp"
+#include "../atom/registers.hpp"
+#include "elementwise.hpp"
+
+namespace tilework {
+
+/// `value` as a `To`, rounded to the nearest. An integer saturates, and a NaN gives the integer 0.
+template <class To, class From>
+requires(!TensorLike<From>) TILEWORK_HOST_DEVICE To convert(From value) {
+  if constexpr (std::is_integral_v<To> && !std::is_same_v<To, From>) {
+    static_assert(sizeof(To) <= sizeof(int), "convert: integers of more than 32 bits do not saturate exactly");
+    using Wide = std::conditional_t<sizeof(To) < sizeof(int) && sizeof(From) <= sizeof(int), float, double>;
+    constexpr auto most = Wide((int64_t(1) << (8 * sizeof(To) - std::is_signed_v<To>)) - 1);
+    constexpr Wide least = std::is_signed_v<To> ? -most - 1 : 0;
+#if defined(__CUDA_ARCH__)
+    Wide const whole = rint(Wide(value));
+#else
+    auto const whole = Wide(__builtin_rint(Wide(value)));  // <cmath> would slow every host compile
+#endif
+    return whole >= most ? To(most) : whole > least ? To(whole) : whole == whole ? To(least) : To(0);
+  } else {
+    return To(value);
+  }
+}
+
+/// The values of a tensor of static shape as `To`s, in new registers of the same shape. Floats become 16-bit numbers
+/// two to an instruction.
+/// @code
+/// Tensor halves = convert<half_t>(sums);
+/// @endcode
+template <class To, TensorLike From>
+TILEWORK_HOST_DEVICE auto convert(From const& from) {
+  using Value = typename From::value_type;
+  auto to = make_tensor<To>(shape(from));
+  constexpr int count = decltype(size(to))::value;
+  constexpr bool to_half = std::is_same_v<To, half_t>;
+  if constexpr (std::is_same_v<Value, float> && (to_half || std::is_same_v<To, bfloat16_t>)&&count % 2 == 0) {
+    detail::repeat(Int<count / 2>{}, [&](int i) {
+      auto const store = [&](auto pair) { detail::move_word<std::uint32_t>(detail::address_of(to, 2 * i), &pair); };
+      if constexpr (to_half) store(__floats2half2_rn(from(2 * i), from(2 * i + 1)));
+      if constexpr (!to_half) store(__floats2bfloat162_rn(from(2 * i), from(2 * i + 1)));
+    });
+  } else {
+    detail::repeat(Int<count>{}, [&](int i) { to(i) = convert<To>(Value(from(i))); });
+  }
+  return to;
+}
+
+}  // namespace tilework
