@@ -2,11 +2,11 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-set_target_properties(tilework-pictures PROPERTIES POSITION_INDEPENDENT_CODE ON)
 nanobind_add_module(_core NOMINSIZE core.cpp)
 target_link_libraries(_core PRIVATE tilework::pictures)
 set_target_properties(nanobind-static PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 
+include(${PROJECT_SOURCE_DIR}/cmake/package/checks-options.cmake)
 file(GENERATE OUTPUT options.json CONTENT
   "{\"checked\": \"${instrumentation}\", \"library\": \"${checks_library}\", \"linking\": \"${checks_linking}\"}")
 

@@ -1,0 +1,13 @@
+# How Tilework's own tools, tests and tutorials are compiled.
+find_package(Boost REQUIRED CONFIG COMPONENTS context)
+find_package(CUDAToolkit REQUIRED)
+# For the tests that call the host compiler themselves.
+list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE cccl_include_dirs)
+list(APPEND CUDAToolkit_INCLUDE_DIRS ${cccl_include_dirs})
+
+set(CMAKE_CUDA_ARCHITECTURES 80 CACHE STRING "GPUs to compile for; later ones run the PTX")
+enable_language(CUDA)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra;-Xptxas=-warn-spills>")
