@@ -1,6 +1,7 @@
 # How Tilework's own tools, tests and tutorials are compiled.
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 find_package(CUDAToolkit REQUIRED)
+include_directories(SYSTEM ${CUDAToolkit_INCLUDE_DIRS})  # so that nvcc, too, does not warn of them
 # For the tests that call the host compiler themselves.
 list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE cccl_include_dirs)
 list(APPEND CUDAToolkit_INCLUDE_DIRS ${cccl_include_dirs})

@@ -16,7 +16,10 @@ function(_tilework_add_headers include_dir)
   # A CUDA compiler knows its own headers. CUDA 13 keeps <cuda/std/...> in cccl.
   find_package(CUDAToolkit QUIET)
   foreach(folder IN LISTS CUDAToolkit_INCLUDE_DIRS)
-    target_include_directories(tilework SYSTEM INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:${folder};${folder}/cccl>")
+    target_include_directories(tilework SYSTEM INTERFACE $<$<COMPILE_LANGUAGE:CXX>:${folder}>)
+    if(IS_DIRECTORY ${folder}/cccl)
+      target_include_directories(tilework SYSTEM INTERFACE $<$<COMPILE_LANGUAGE:CXX>:${folder}/cccl>)
+    endif()
   endforeach()
 
   # These are minimums. CMake rejects one for a language that the user's folder has not enabled.
