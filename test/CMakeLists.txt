@@ -13,6 +13,7 @@ add_executable(test-host
   layout/tuple_test.cpp layout/layout_test.cpp layout/tensor_test.cpp layout/static_cases_test.cpp
   layout/mixed_cases_test.cpp layout/analysis_test.cpp algorithms/staging_test.cpp
   inspect/cases_test.cpp inspect/expression_test.cpp inspect/docs_test.cpp
+  algorithms/mdspan_test.cpp
   algorithms/tensor_algorithms_test.cpp simulator/simulator_test.cpp)
 target_compile_options(test-host PRIVATE -O0)
 target_link_libraries(test-host PRIVATE test-support tilework::simulator nlohmann_json::nlohmann_json)
@@ -31,10 +32,14 @@ add_subdirectory(algorithms/gemm)
 add_subdirectory(atom)
 add_subdirectory(docs)
 add_subdirectory(inspect)
+add_subdirectory(package)
 add_subdirectory(programs)
 add_subdirectory(simulator)
 
 add_test(NAME headers.alone COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/headers_alone.sh
   ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include ${CUDAToolkit_INCLUDE_DIRS})
+add_test(NAME mistakes.host.mdspan COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/algorithms/mdspan_refusals.sh
+  ${CMAKE_CXX_COMPILER} -std=c++20 -I${PROJECT_SOURCE_DIR}/include "-isystem$<JOIN:${CUDAToolkit_INCLUDE_DIRS},;-isystem>"
+  COMMAND_EXPAND_LISTS)
 add_test(NAME tools.command_line COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/command_line.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_test(NAME tools.demo COMMAND tilework-demo)
