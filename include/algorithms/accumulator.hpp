@@ -10,7 +10,7 @@ namespace detail {
 namespace engine {
 
 /// Whether `fragment` is (value in atom, m, n, ...) for the operand.
-constexpr bool require_fragment(Workspace& w, Node const& fragment, MmaOperand const& operand) {
+TILEWORK_CONSTEXPR bool require_fragment(Workspace& w, Node const& fragment, MmaOperand const& operand) {
   Value const values = size(operand.atom_layout[1]);
   if (fragment.rank < 3 || !equal(size(fragment[0]), values).is(1))
     w.refuse("the modes must be ({} values of an atom, m, n), as partition_C gives them", values);
@@ -18,7 +18,7 @@ constexpr bool require_fragment(Workspace& w, Node const& fragment, MmaOperand c
 }
 
 /// The (rows, columns) that all threads' fragments make up.
-constexpr Node accumulator_tile(Workspace& w, Node const& any, Node const& description) {
+TILEWORK_CONSTEXPR Node accumulator_tile(Workspace& w, Node const& any, Node const& description) {
   MmaOperand const operand(description);
   Node const fragment = domain(any);
   Node const ones = branch(w, Kind::tuple, number(1), number(1));
@@ -38,7 +38,7 @@ constexpr Node accumulator_tile(Workspace& w, Node const& any, Node const& descr
 
 /// The steps of `indices`, a layout into a column-major `tile`, that move along one of its modes: each as its extent
 /// and its stride in the domain of `indices`.
-constexpr Node steps_along(Workspace& w, Node const& indices, Node const& tile, int mode) {
+TILEWORK_CONSTEXPR Node steps_along(Workspace& w, Node const& indices, Node const& tile, int mode) {
   List steps(w);
   Value position = 1;
   for (Node const& move : leaves(w, compose(w, make_identity_layout(w, tile), indices))) {
@@ -48,7 +48,7 @@ constexpr Node steps_along(Workspace& w, Node const& indices, Node const& tile, 
   return steps.layout();
 }
 
-constexpr Node rows_and_columns(Workspace& w, Node const& fragment, Node const& description) {
+TILEWORK_CONSTEXPR Node rows_and_columns(Workspace& w, Node const& fragment, Node const& description) {
   MmaOperand const operand(description);
   if (!require_fragment(w, fragment, operand)) return pair(w, unit(), unit());
   Node const atom = branch(w, Kind::tuple, operand.atom_shape[0], operand.atom_shape[1]);

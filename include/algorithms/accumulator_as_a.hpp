@@ -11,7 +11,7 @@ namespace engine {
 
 /// Where a thread finds each value of A: (holding thread, place in its accumulator), both as layouts of (thread,
 /// value); then the places that differ from thread to thread, and whether every thread holds its own values.
-constexpr Node accumulator_as_A(Workspace& w, Node const& accumulator, Node const& of_c, Node const& of_a) {
+TILEWORK_CONSTEXPR Node accumulator_as_A(Workspace& w, Node const& accumulator, Node const& of_c, Node const& of_a) {
   MmaOperand const c(of_c);
   MmaOperand const a(of_a);
   Node const nowhere = pair(w, unit(), pair(w, unit(), pair(w, unit(), unit())));

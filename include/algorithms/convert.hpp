@@ -6,6 +6,18 @@
 #include "elementwise.hpp"
 
 namespace tilework {
+namespace detail {
+
+template <class To>
+TILEWORK_HOST_DEVICE auto round_pair(float low, float high) {
+  if constexpr (std::is_same_v<To, half_t>) {
+    return __floats2half2_rn(low, high);
+  } else {
+    return __floats2bfloat162_rn(low, high);
+  }
+}
+
+}  // namespace detail
 
 /// `value` as a `To`, rounded to the nearest. An integer saturates, and a NaN gives the integer 0.
 template <class To, class From>
@@ -36,12 +48,11 @@ TILEWORK_HOST_DEVICE auto convert(From const& from) {
   using Value = typename From::value_type;
   auto to = make_tensor<To>(shape(from));
   constexpr int count = decltype(size(to))::value;
-  constexpr bool to_half = std::is_same_v<To, half_t>;
-  if constexpr (std::is_same_v<Value, float> && (to_half || std::is_same_v<To, bfloat16_t>)&&count % 2 == 0) {
+  constexpr bool to_16_bits = std::is_same_v<To, half_t> || std::is_same_v<To, bfloat16_t>;
+  if constexpr (std::is_same_v<Value, float> && to_16_bits && count % 2 == 0) {
     detail::repeat(Int<count / 2>{}, [&](int i) {
-      auto const store = [&](auto pair) { detail::move_word<std::uint32_t>(detail::address_of(to, 2 * i), &pair); };
-      if constexpr (to_half) store(__floats2half2_rn(from(2 * i), from(2 * i + 1)));
-      if constexpr (!to_half) store(__floats2bfloat162_rn(from(2 * i), from(2 * i + 1)));
+      auto const pair = detail::round_pair<To>(from(2 * i), from(2 * i + 1));
+      detail::move_word<std::uint32_t>(detail::address_of(to, 2 * i), &pair);
     });
   } else {
     detail::repeat(Int<count>{}, [&](int i) { to(i) = convert<To>(Value(from(i))); });

@@ -8,7 +8,7 @@ namespace detail {
 namespace engine {
 
 /// The layout's indices in the order of its strides. Run-time strides, and those of 0, count as the largest.
-constexpr Node in_memory_order(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR Node in_memory_order(Workspace& w, Node const& layout) {
   List const modes = leaves(w, domain(layout));
   auto const distance = [&modes](int i) {
     return modes[i].stride.known() && !modes[i].stride.is(0) ? abs(modes[i].stride).number : INT64_MAX;
@@ -26,7 +26,7 @@ constexpr Node in_memory_order(Workspace& w, Node const& layout) {
   return merge(w, ordered, false).layout();
 }
 
-constexpr Node no_whole_words(Workspace& w, Node const&, Node const&, Node const& count) {
+TILEWORK_CONSTEXPR Node no_whole_words(Workspace& w, Node const&, Node const&, Node const& count) {
   return w.refuse(
       "the instruction moves aligned runs of {} values that are adjacent in both tensors, and these have none", count);
 }
@@ -42,7 +42,8 @@ template <int Threads, class How, class Plan, TensorLike From, TensorLike To>
 TILEWORK_HOST_DEVICE void deal_vectors(int thread, How const& how, Plan const& plan, From const& from, To& to) {
   constexpr bool follows_destination = To::space == Space::global && From::space != Space::global;
   auto const order = perform<op::in_memory_order>(get<(follows_destination ? 3 : 2)>(plan));
-  repeat(ceil_div(get<1>(plan), Int<Threads>{}), [&](auto round) {
+  auto const count = ceil_div(get<1>(plan), Int<Threads>{});
+  repeat(count, [&](IndexBelow<decltype(count)> round) {
     auto const turn = round * Threads + thread;
     if (turn >= get<1>(plan)) return;
     copy(how, make_tensor(locate(from.data(), get<2>(plan), order(turn)), get<0>(plan)),

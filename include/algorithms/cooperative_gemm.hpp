@@ -19,7 +19,7 @@ namespace detail {
 namespace engine {
 
 /// The (M,N,K) of whole matrices. `c` may be left out.
-constexpr Node matrix_extents(Workspace& w, Node const& any_a, Node const& any_b, Node const& any_c) {
+TILEWORK_CONSTEXPR Node matrix_extents(Workspace& w, Node const& any_a, Node const& any_b, Node const& any_c) {
   Node const a = domain(any_a);
   Node const b = domain(any_b);
   Node const ones = branch(w, Kind::tuple, number(1), number(1), number(1));

@@ -12,7 +12,7 @@ namespace engine {
 
 /// Where each vector starts, if the indices of `vector` tile the layout and every start is aligned; otherwise `keep`.
 /// A run-time stride counts as aligned if its type says so, or if that was `promised` for all.
-constexpr Node vector_starts(Workspace& w, Node const& layout, Node const& vector, bool promised) {
+TILEWORK_CONSTEXPR Node vector_starts(Workspace& w, Node const& layout, Node const& vector, bool promised) {
   Value const width = size(vector);
   Node starts = unit();
   bool fits = w.succeeds([&] {
@@ -26,7 +26,8 @@ constexpr Node vector_starts(Workspace& w, Node const& layout, Node const& vecto
 }
 
 /// (elements in a vector, number of vectors, their starts in the source, their starts in the destination)
-constexpr Node vectorise(Workspace& w, Node const& from, Node const& to, Node const& widest, Node const& promised) {
+TILEWORK_CONSTEXPR Node vectorise(Workspace& w, Node const& from, Node const& to, Node const& widest,
+                                  Node const& promised) {
   Value const count = common_size(w, from, to).extent;
   Node const common = max_common_layout(w, from, to);
   for (int64_t width = widest.extent.number; width > 1; width /= 2) {
@@ -42,7 +43,8 @@ constexpr Node vectorise(Workspace& w, Node const& from, Node const& to, Node co
   return branch(w, Kind::tuple, number(1), number(count), from, to);
 }
 
-constexpr void require_runs(Workspace& w, Node const& layout, Node const& count, char const* side, Node const& advice) {
+TILEWORK_CONSTEXPR void require_runs(Workspace& w, Node const& layout, Node const& count, char const* side,
+                                     Node const& advice) {
   Value const in_runs = in_aligned_runs(w, layout, count.extent);
   if (!in_runs.is(0)) {
     return w.require(
@@ -65,7 +67,7 @@ constexpr void require_runs(Workspace& w, Node const& layout, Node const& count,
 /// The number of instructions. `atom` is (values that a thread reads, that it writes, that it must write side by side,
 /// advice, values that it must read side by side). A narrow ldmatrix reads a whole row for each thread, and writes
 /// fewer.
-constexpr Node count_calls(Workspace& w, Node const& from, Node const& to, Node const& atom) {
+TILEWORK_CONSTEXPR Node count_calls(Workspace& w, Node const& from, Node const& to, Node const& atom) {
   Value const reads = atom[0].extent;
   Value const writes = atom[1].extent;
   if (reads.same_as(writes)) common_size(w, from, to);
@@ -80,7 +82,7 @@ constexpr Node count_calls(Workspace& w, Node const& from, Node const& to, Node 
 }
 
 /// How many values each predicate stands for.
-constexpr Node predicate_span(Workspace& w, Node const& predicates, Node const& from) {
+TILEWORK_CONSTEXPR Node predicate_span(Workspace& w, Node const& predicates, Node const& from) {
   Value const count = max(size(predicates), 1);
   w.require(divides(count, size(from)), "the {} predicates do not divide the {} values", count, size(from));
   return number(size(from) / count);
@@ -128,7 +130,8 @@ TILEWORK_HOST_DEVICE constexpr void copy_vectors(Plan const& plan, From const& f
   if constexpr (width > 1) {
     using Word = uint_byte_t<width * sizeof(typename From::value_type)>;
     if (Promised || (starts_aligned(from, sizeof(Word)) && starts_aligned(to, sizeof(Word)))) {
-      return repeat(get<1>(plan), [&](auto i) {
+      auto const count = get<1>(plan);
+      return repeat(count, [&](IndexBelow<decltype(count)> i) {
         auto const* source = raw_pointer_cast(locate(from.data(), get<2>(plan), i));
         auto* destination = raw_pointer_cast(locate(to.data(), get<3>(plan), i));
         if constexpr (Promised && From::space != Space::registers) require_aligned(source, sizeof(Word));
@@ -137,8 +140,10 @@ TILEWORK_HOST_DEVICE constexpr void copy_vectors(Plan const& plan, From const& f
       });
     }
   }
-  if constexpr (width == 1 || !Promised)
-    repeat(get<0>(plan) * get<1>(plan), [&](auto i) { copy_element(from, to, i); });
+  if constexpr (width == 1 || !Promised) {
+    auto const count = get<0>(plan) * get<1>(plan);
+    repeat(count, [&](IndexBelow<decltype(count)> i) { copy_element(from, to, i); });
+  }
 }
 
 template <class Op>
@@ -208,8 +213,8 @@ TILEWORK_HOST_DEVICE void copy(Atom const&, From const& from, To&& to) {
     copy(typename Atom::Operation{}, from, to);
   } else {
     using Use = typename detail::AtomUse<Atom, From, detail::Bare<To>>::type;
-    detail::repeat(detail::perform<detail::op::count_calls>(from.layout(), to.layout(), Use{}),
-                   [&](auto call) { Atom::call_at(from, to, call); });
+    auto const count = detail::perform<detail::op::count_calls>(from.layout(), to.layout(), Use{});
+    detail::repeat(count, [&](detail::IndexBelow<decltype(count)> call) { Atom::call_at(from, to, call); });
   }
 }
 
@@ -217,7 +222,8 @@ TILEWORK_HOST_DEVICE void copy(Atom const&, From const& from, To&& to) {
 template <class Predicate, TensorLike From, TensorLike To>
 TILEWORK_HOST_DEVICE constexpr void copy_if(Predicate const& predicate, From const& from, To&& to) {
   if constexpr (TensorLike<Predicate>) detail::perform<detail::op::copy_size>(predicate.layout(), from.layout());
-  detail::repeat(detail::perform<detail::op::copy_size>(from.layout(), to.layout()), [&](auto i) {
+  auto const count = detail::perform<detail::op::copy_size>(from.layout(), to.layout());
+  detail::repeat(count, [&](detail::IndexBelow<decltype(count)> i) {
     if (predicate(i)) detail::copy_element(from, to, i);
   });
 }
@@ -230,10 +236,12 @@ template <CopyLike Atom, class Predicate, TensorLike From, TensorLike To>
 TILEWORK_HOST_DEVICE void copy_if(Atom const&, Predicate const& predicate, From const& from, To&& to) {
   using Op = typename Atom::Operation;
   if constexpr (detail::ChoosesItsWidth<Op>) {
-    copy_if([&](auto i) { return detail::wanted(predicate, from, i); }, from, to);
+    using Index = detail::IndexBelow<decltype(detail::perform<detail::op::copy_size>(from.layout(), to.layout()))>;
+    copy_if([&](Index i) { return detail::wanted(predicate, from, i); }, from, to);
   } else {
     using Use = typename detail::AtomUse<Atom, From, detail::Bare<To>>::type;
-    detail::repeat(detail::perform<detail::op::count_calls>(from.layout(), to.layout(), Use{}), [&](auto call) {
+    auto const count = detail::perform<detail::op::count_calls>(from.layout(), to.layout(), Use{});
+    detail::repeat(count, [&](detail::IndexBelow<decltype(count)> call) {
       bool const valid = detail::wanted(predicate, from, call * Atom::NumValSrc);
       if constexpr (detail::FillsWithZeros<Op>) {
         Atom::call_at(from, to, call, valid);

@@ -33,13 +33,14 @@ TILEWORK_HOST_DEVICE void copy_bounded(From const& from, To& to, Where const& wh
                 "a copy with bounds needs an instruction that one thread runs alone");
   perform<op::copy_size>(where.layout(), from.layout());
   if constexpr (ChoosesItsWidth<Op>) {
-    repeat(perform<op::copy_size>(from.layout(), to.layout()),
-           [&](auto i) { copy_element_within<Zeros>(from, to, where, bound, i); });
+    auto const count = perform<op::copy_size>(from.layout(), to.layout());
+    repeat(count, [&](IndexBelow<decltype(count)> i) { copy_element_within<Zeros>(from, to, where, bound, i); });
   } else {
     constexpr int width = Atom::NumValSrc;
     using Last = decltype(add_coords(typename detail::Zeros<Bound>::type{}, where.layout()(Int<width - 1>{})));
     using Use = typename AtomUse<Atom, From, To>::type;
-    repeat(perform<op::count_calls>(from.layout(), to.layout(), Use{}), [&](auto call) {
+    auto const count = perform<op::count_calls>(from.layout(), to.layout(), Use{});
+    repeat(count, [&](IndexBelow<decltype(count)> call) {
       bool const whole = elem_less(where(call * width + (width - 1)), bound);
       if constexpr (Zeros && FillsWithZeros<Op> && edge_between_vectors<Last, Bound>) {
         Atom::call_at(from, to, call, whole);

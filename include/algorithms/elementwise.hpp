@@ -7,7 +7,7 @@ namespace tilework {
 namespace detail {
 namespace engine {
 
-constexpr Node common_size(Workspace& w, Node const& from, Node const& to) {
+TILEWORK_CONSTEXPR Node common_size(Workspace& w, Node const& from, Node const& to) {
   Value const a = size(from);
   Value const b = size(to);
   w.require(equal(a, b), "the source has {} elements, but the destination has {}", a, b);
@@ -17,6 +17,10 @@ constexpr Node common_size(Workspace& w, Node const& from, Node const& to) {
 }  // namespace engine
 
 TILEWORK_DETAIL_NAMED_OPERATION(axpby, "axpby", "AA", common_size)
+
+/// The built-in integer with which `repeat` counts. A body names it, because NVRTC takes no generic lambda.
+template <Integral Count>
+using IndexBelow = decltype(+detail::declval<Count>());
 
 /// Calls `body` with 0, 1 and on. A static count is unrolled, which keeps register tensors out of local memory.
 template <Integral Count, class Body>
@@ -35,7 +39,8 @@ TILEWORK_HOST_DEVICE constexpr void repeat(Count count, Body const& body) {
 template <TensorLike T, class Value>
 TILEWORK_HOST_DEVICE constexpr void fill(T&& tensor, Value const& value) {
   auto const converted = static_cast<typename detail::Bare<T>::value_type>(value);
-  detail::repeat(size(tensor), [&](auto i) { tensor(i) = converted; });
+  auto const count = size(tensor);
+  detail::repeat(count, [&](detail::IndexBelow<decltype(count)> i) { tensor(i) = converted; });
 }
 
 /// Sets every element to zero.
@@ -52,7 +57,8 @@ TILEWORK_HOST_DEVICE constexpr void axpby(Alpha const& alpha, From const& x, Bet
   using Scalar = std::conditional_t<Integral<Alpha>, typename From::value_type, Alpha>;
   using Value = typename detail::Bare<To>::value_type;
   bool const reads = Scalar(beta) != Scalar(0);
-  detail::repeat(detail::perform<detail::op::axpby>(x.layout(), y.layout()), [&](auto i) {
+  auto const count = detail::perform<detail::op::axpby>(x.layout(), y.layout());
+  detail::repeat(count, [&](detail::IndexBelow<decltype(count)> i) {
     if (!(predicate(i) && ...)) return;
     Scalar const scaled = Scalar(alpha) * Scalar(x(i));
     y(i) = Value(reads ? Scalar(scaled + Scalar(beta) * Scalar(y(i))) : scaled);

@@ -10,7 +10,8 @@ namespace detail {
 namespace engine {
 
 /// The (M,N,K) of a product, in atoms. `atom` has the numbers of values of A, B and C in one instruction.
-constexpr Node gemm_counts(Workspace& w, Node const& any_a, Node const& any_b, Node const& any_c, Node const& atom) {
+TILEWORK_CONSTEXPR Node gemm_counts(Workspace& w, Node const& any_a, Node const& any_b, Node const& any_c,
+                                    Node const& atom) {
   Node const a = domain(any_a);
   Node const b = domain(any_b);
   Node const c = domain(any_c);
@@ -40,7 +41,7 @@ constexpr Node gemm_counts(Workspace& w, Node const& any_a, Node const& any_b, N
                 a.rank == first + 1 ? number(1) : agreed(a[first + 1], b[first + 1], "K is {} in A, but {} in B"));
 }
 
-constexpr Node wrong_element(Workspace& w, Node const&, Node const& given, Node const& wanted) {
+TILEWORK_CONSTEXPR Node wrong_element(Workspace& w, Node const&, Node const& given, Node const& wanted) {
   return w.refuse("this fragment holds {}, but the atom takes {}; convert it, or choose the atom for that type", given,
                   wanted);
 }

@@ -1,9 +1,11 @@
 // Starts a kernel on a GPU. Under a host compiler, `simulator/simulator.hpp` has the same function.
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include "../atom/machine.hpp"
+
+#if !defined(__CUDACC_RTC__)
+
+#include <cuda_runtime_api.h>
 
 namespace tilework {
 
@@ -57,3 +59,5 @@ void launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, std::type_iden
 #endif
 
 }  // namespace tilework
+
+#endif

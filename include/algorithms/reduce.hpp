@@ -43,13 +43,13 @@ struct Minimum {
 namespace detail {
 namespace engine {
 
-constexpr void require_whole_sums(Workspace& w, MmaOperand const& operand) {
+TILEWORK_CONSTEXPR void require_whole_sums(Workspace& w, MmaOperand const& operand) {
   w.require(equal(size(operand.threads[3]), 1),
             "the {} atoms along K each hold a part of every sum; arrange the atoms along M", size(operand.threads[3]));
 }
 
 /// The bits of a thread's number that differ among the threads of one row.
-constexpr Node row_lane_bits(Workspace& w, Node const& description) {
+TILEWORK_CONSTEXPR Node row_lane_bits(Workspace& w, Node const& description) {
   MmaOperand const operand(description);
   require_whole_sums(w, operand);
   Node const tile = operand.whole_tile(w);
@@ -90,7 +90,9 @@ TILEWORK_HOST_DEVICE unsigned tiling_lanes([[maybe_unused]] ThrMMA<Mma, Index> c
 /// `first` combined with every element of one thread's tensor, in order.
 template <TensorLike T, class Value, Reducer<Value> Combine = Plus>
 TILEWORK_HOST_DEVICE constexpr Value reduce(T const& tensor, Value first, Combine const& combine = {}) {
-  detail::repeat(size(tensor), [&](auto i) { first = combine(first, static_cast<Value>(tensor(i))); });
+  auto const count = size(tensor);
+  detail::repeat(count,
+                 [&](detail::IndexBelow<decltype(count)> i) { first = combine(first, static_cast<Value>(tensor(i))); });
   return first;
 }
 

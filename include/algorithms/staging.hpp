@@ -10,8 +10,8 @@ namespace detail {
 namespace engine {
 
 /// Threads over a tile, as many as fit along the `contiguous` mode first, and each one's block in the same order.
-constexpr Node coalesced_tiling(Workspace& w, Node const& threads, Node const& tile, Node const& block,
-                                Node const& contiguous) {
+TILEWORK_CONSTEXPR Node coalesced_tiling(Workspace& w, Node const& threads, Node const& tile, Node const& block,
+                                         Node const& contiguous) {
   w.require(tile.rank == 2 && block.rank == 2, "the tile and a thread's block have two modes each");
   if (w.refused) return branch(w, Kind::tuple, pair(w, unit(), unit()), branch(w, Kind::tuple, number(1), number(1)));
   auto const first = int(contiguous.extent.number);

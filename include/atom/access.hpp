@@ -10,7 +10,7 @@ namespace engine {
 
 /// (access, vector) of one side of a tiled copy over all of `layout`. `copy` is (thread values, tiler, reference, side,
 /// bits of an element, whether the copy takes the widest vectors that it finds).
-constexpr Node copy_access(Workspace& w, Node const& layout, Node const& copy) {
+TILEWORK_CONSTEXPR Node copy_access(Workspace& w, Node const& layout, Node const& copy) {
   Node const tiles = zipped_divide(w, domain(layout), copy[1]);
   Node const tile = compose(w, tiles[0], side_thread_values(w, copy[0], copy[2], copy[3]));
   Node values = pair(w, tile[1], tiles[1]);
@@ -24,7 +24,7 @@ constexpr Node copy_access(Workspace& w, Node const& layout, Node const& copy) {
 }
 
 /// Whether the instruction finds its runs of adjacent values in `layout`.
-constexpr Node copy_fits(Workspace& w, Node const& layout, Node const& copy) {
+TILEWORK_CONSTEXPR Node copy_fits(Workspace& w, Node const& layout, Node const& copy) {
   return number(w.succeeds([&] {
     Node const given = copy_access(w, layout, copy);
     Node const access = domain(given[0]);

@@ -1,8 +1,10 @@
 // What instructions need from the machine under them. On a GPU that is the hardware; on the host, the simulator.
 #pragma once
 
+#if !defined(__CUDACC_RTC__)
 #include <driver_types.h>
 #include <vector_types.h>
+#endif
 
 #include "../layout/integer.hpp"
 
@@ -27,6 +29,7 @@ namespace tilework {
 /// The lanes of a warp. Unlike `warpSize` on a GPU, it is a constant expression.
 constexpr int warp_size = 32;
 
+#if !defined(__CUDACC_RTC__)
 /// What `launch` takes besides the grid and the block. The simulator ignores the stream, and runs the kernel at once.
 struct LaunchOptions {
   std::size_t shared_bytes = 0;
@@ -99,6 +102,7 @@ class Machine {
  protected:
   ~Machine() = default;
 };
+#endif
 
 namespace detail {
 

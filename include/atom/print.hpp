@@ -41,11 +41,13 @@ TILEWORK_HOST_DEVICE void print(T const& atom) {
   detail::write_atom(detail::Formatter<detail::PrintfSink>{sink}, atom);
 }
 
+#if !defined(__CUDACC_RTC__)
 /// The same on a stream.
 template <class Char, class Traits, detail::AtomOrTiling T>
 std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& stream, T const& atom) {
   detail::write_atom(detail::Formatter<std::basic_ostream<Char, Traits>>{stream}, atom);
   return stream;
 }
+#endif
 
 }  // namespace tilework

@@ -8,7 +8,7 @@
 namespace tilework::detail {
 namespace engine {
 
-constexpr Node known_in_runs(Workspace& w, Node const& layout, Node const& count) {
+TILEWORK_CONSTEXPR Node known_in_runs(Workspace& w, Node const& layout, Node const& count) {
   return number(in_aligned_runs(w, layout, count.extent).is(1));
 }
 

@@ -10,7 +10,8 @@ namespace engine {
 
 /// `thread_values` maps (thread, value) to the index in a tile as the atom's `reference` side holds it; the result is
 /// the same for the atom's `side`, as (thread, (value in atom, atom)).
-constexpr Node side_thread_values(Workspace& w, Node const& thread_values, Node const& reference, Node const& side) {
+TILEWORK_CONSTEXPR Node side_thread_values(Workspace& w, Node const& thread_values, Node const& reference,
+                                           Node const& side) {
   for (int i = 0; i < 2; ++i) {
     w.require(divides(size(reference[i]), size(thread_values[i])),
               "the tiling has {} {}, which is no multiple of the atom's {}", size(thread_values[i]),
@@ -23,8 +24,8 @@ constexpr Node side_thread_values(Workspace& w, Node const& thread_values, Node 
               pair(w, coalesce(w, within[1]), coalesce(w, atoms[1][1])));
 }
 
-constexpr Node partition_copy(Workspace& w, Node const& layout, Node const& thread, Node const& thread_values,
-                              Node const& tiler, Node const& reference, Node const& side) {
+TILEWORK_CONSTEXPR Node partition_copy(Workspace& w, Node const& layout, Node const& thread, Node const& thread_values,
+                                       Node const& tiler, Node const& reference, Node const& side) {
   Node const mine = thread_coord(w, leaf(size(thread_values[0]), 1), thread)[0];
   Node const tiles = zipped_divide(w, domain(layout), tiler);
   Node const parts = pair(w, compose(w, tiles[0], side_thread_values(w, thread_values, reference, side)), tiles[1]);
@@ -35,8 +36,8 @@ constexpr Node partition_copy(Workspace& w, Node const& layout, Node const& thre
 
 /// A fragment is (value, m, k, ...). One tile of the copy takes all of mode 0 and the first few of each other mode:
 /// as many as the tiling's further values move along that mode of the tile.
-constexpr Node retile(Workspace& w, Node const& any, Node const& thread_values, Node const& tiler,
-                      Node const& per_atom) {
+TILEWORK_CONSTEXPR Node retile(Workspace& w, Node const& any, Node const& thread_values, Node const& tiler,
+                               Node const& per_atom) {
   Node const fragment = domain(any);
   if (fragment.rank <= tiler.rank)
     return w.refuse("a fragment has a mode of values and one for each of the tile's {}", tiler.rank), any;
@@ -74,7 +75,7 @@ constexpr Node retile(Workspace& w, Node const& any, Node const& thread_values, 
 }
 
 /// The (thread, value) layout and the tile of threads that each take a block of values.
-constexpr Node copy_tiling(Workspace& w, Node const& threads, Node const& values) {
+TILEWORK_CONSTEXPR Node copy_tiling(Workspace& w, Node const& threads, Node const& values) {
   Node const owners = raked_product(w, threads, values);
   Node const inverse = right_inverse(w, owners);
   w.require(equal(size(inverse), size(owners)), "each layout must give every number from 0 up to its size once");

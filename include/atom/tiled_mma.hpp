@@ -16,7 +16,7 @@ struct MmaOperand {
   Node atom_layout, atom_shape, threads, permutation;
   int modes[2];
 
-  constexpr explicit MmaOperand(Node const& of)
+  TILEWORK_CONSTEXPR explicit MmaOperand(Node const& of)
       : atom_layout(of[0]),
         atom_shape(of[2]),
         threads(of[3]),
@@ -24,7 +24,7 @@ struct MmaOperand {
         modes{int(of[1][0].extent.number), int(of[1][1].extent.number)} {}
 
   /// The tiler of the operand's mode `i`: the permutation, or else what the atoms cover.
-  constexpr Node tile(Workspace& w, int i) const {
+  TILEWORK_CONSTEXPR Node tile(Workspace& w, int i) const {
     Value const covered = atom_shape[modes[i]].extent * size(threads[modes[i] + 1]);
     if (modes[i] >= permutation.rank || permutation[modes[i]].is(Kind::keep)) return number(covered);
     w.require(divides(covered, size(permutation[modes[i]])),
@@ -34,25 +34,29 @@ struct MmaOperand {
   }
 
   /// The shape of the tile that the tiling covers at once.
-  constexpr Node whole_tile(Workspace& w) const {
+  TILEWORK_CONSTEXPR Node whole_tile(Workspace& w) const {
     return branch(w, Kind::tuple, number(size(tile(w, 0))), number(size(tile(w, 1))));
   }
 
+  template <class Function>
+  static TILEWORK_CONSTEXPR Node for_both(Workspace& w, Function function) {
+    return branch(w, Kind::tuple, function(0), function(1));
+  }
+
   /// ((thread in atom, atom i, atom j), (value in atom, (rest i, rest j, ...)))
-  constexpr Node thread_values(Workspace& w, Node const& layout) const {
-    auto const for_both = [&](auto function) { return branch(w, Kind::tuple, function(0), function(1)); };
-    Node const permuted = logical_divide(w, layout, for_both([&](int i) { return tile(w, i); }));
-    Node const atoms = zipped_divide(w, permuted, for_both([&](int i) { return atom_shape[modes[i]]; }));
+  TILEWORK_CONSTEXPR Node thread_values(Workspace& w, Node const& layout) const {
+    Node const permuted = logical_divide(w, layout, for_both(w, [&](int i) { return tile(w, i); }));
+    Node const atoms = zipped_divide(w, permuted, for_both(w, [&](int i) { return atom_shape[modes[i]]; }));
     Node const within = compose(w, atoms[0], atom_layout);
     Node const across =
-        zipped_divide(w, atoms[1], for_both([&](int i) { return number(size(threads[modes[i] + 1])); }));
+        zipped_divide(w, atoms[1], for_both(w, [&](int i) { return number(size(threads[modes[i] + 1])); }));
     if (w.refused) return pair(w, padded(w, unit(), 3), pair(w, within[1], padded(w, unit(), layout.rank)));
     return pair(w, branch(w, Kind::nest, within[0], across[0][0], across[0][1]), pair(w, within[1], across[1]));
   }
 };
 
 /// Refuses static extents that the tiling would overhang. Run-time extents are for the kernel's predicates to guard.
-constexpr void require_whole_tiles(Workspace& w, Node const& layout, Value rows, Value columns) {
+TILEWORK_CONSTEXPR void require_whole_tiles(Workspace& w, Node const& layout, Value rows, Value columns) {
   auto const ragged = [](Value extent, Value tile) { return extent.known() && divides(tile, extent).is(0); };
   if ((size(layout[0]) < rows).is(1) || (size(layout[1]) < columns).is(1)) {
     w.refuse(
@@ -67,7 +71,7 @@ constexpr void require_whole_tiles(Workspace& w, Node const& layout, Value rows,
   }
 }
 
-constexpr Node partition_mma(Workspace& w, Node const& layout, Node const& thread, Node const& description) {
+TILEWORK_CONSTEXPR Node partition_mma(Workspace& w, Node const& layout, Node const& thread, Node const& description) {
   MmaOperand const operand(description);
   Node const plain = domain(layout);
   Node const parts = operand.thread_values(w, plain);
@@ -80,7 +84,7 @@ constexpr Node partition_mma(Workspace& w, Node const& layout, Node const& threa
 }
 
 /// (thread number, value) to the column-major index in `tile`. Threads that share an element have stride 0.
-constexpr Node thread_values_over(Workspace& w, MmaOperand const& operand, Node const& tile) {
+TILEWORK_CONSTEXPR Node thread_values_over(Workspace& w, MmaOperand const& operand, Node const& tile) {
   Node const parts = operand.thread_values(w, column_major(w, tile));
   Node const absent = complement(w, operand.threads, keep());  // lanes that no atom uses
   List by_role(w);
@@ -91,12 +95,12 @@ constexpr Node thread_values_over(Workspace& w, MmaOperand const& operand, Node 
   return pair(w, compose(w, by_role.nest(), right_inverse(w, pair(w, operand.threads, absent))), parts[1]);
 }
 
-constexpr Node mma_thread_values(Workspace& w, Node const& description) {
+TILEWORK_CONSTEXPR Node mma_thread_values(Workspace& w, Node const& description) {
   MmaOperand const operand(description);
   return thread_values_over(w, operand, operand.whole_tile(w));
 }
 
-constexpr Node mma_threads(Workspace& w, Node const& lanes, Node const& atoms) {
+TILEWORK_CONSTEXPR Node mma_threads(Workspace& w, Node const& lanes, Node const& atoms) {
   if (atoms.rank > 3) w.refuse("atoms are arranged along M, N and K, not along {} modes", atoms.rank);
   return tiled_product(w, lanes, padded(w, atoms, 3));
 }

@@ -14,7 +14,7 @@ constexpr int lanes_in_warp = 32;
 constexpr int bank_row_bytes = 128;
 constexpr int sector_bytes = 32;
 
-constexpr int64_t floor_divide(int64_t a, int64_t b) { return a >= 0 ? a / b : -((-(a + 1)) / b) - 1; }
+TILEWORK_CONSTEXPR int64_t floor_divide(int64_t a, int64_t b) { return a >= 0 ? a / b : -((-(a + 1)) / b) - 1; }
 
 /// The cost of one instruction of one warp, from the offset at which each lane's vector starts.
 struct Request {
@@ -25,7 +25,7 @@ struct Request {
 
   /// Shared memory serves 128 bytes a pass: a whole warp of 4-byte words, or a half or a quarter of wider ones. Lanes
   /// that want the same word share it, and each further word in one bank takes a further pass.
-  constexpr int conflicts() const {
+  TILEWORK_CONSTEXPR int conflicts() const {
     int64_t const word_bits = bits * vector < 32 ? 32 : bits * vector;
     auto const banks = int(8 * bank_row_bytes / word_bits);
     int extra = 0;
@@ -47,7 +47,7 @@ struct Request {
     return extra;
   }
 
-  constexpr int sectors() const {
+  TILEWORK_CONSTEXPR int sectors() const {
     int64_t seen[lanes_in_warp];
     int count = 0;
     for (int lane = 0; lane < lanes; ++lane) {
@@ -60,7 +60,7 @@ struct Request {
   }
 };
 
-constexpr bool require_access(Workspace& w, Node const& access, Value bits, Value vector) {
+TILEWORK_CONSTEXPR bool require_access(Workspace& w, Node const& access, Value bits, Value vector) {
   constexpr int64_t most_vectors = 1 << 16;
   if (!require_known_offsets(w, access)) return false;
   Node const plain = domain(access);
@@ -82,15 +82,15 @@ constexpr bool require_access(Workspace& w, Node const& access, Value bits, Valu
 struct Spreading {
   int64_t mask = 0, shift = 0, period = 1, padding = 0;
 
-  constexpr int64_t operator()(int64_t offset) const {
+  TILEWORK_CONSTEXPR int64_t operator()(int64_t offset) const {
     return (offset ^ ((offset >> shift) & mask)) + offset / period * padding;
   }
 };
 
 /// Sums `cost` over each instruction of each warp, and stops early once the sum passes `enough`.
-constexpr int64_t sum_over_requests(Workspace& w, Node const& access, int64_t bits, int64_t vector,
-                                    int (Request::*cost)() const, Spreading const& spread = {},
-                                    int64_t enough = INT64_MAX) {
+TILEWORK_CONSTEXPR int64_t sum_over_requests(Workspace& w, Node const& access, int64_t bits, int64_t vector,
+                                             int (Request::*cost)() const, Spreading const& spread = {},
+                                             int64_t enough = INT64_MAX) {
   Request request{{}, 0, bits, vector};
   int64_t const threads = size(domain(access)[0]).number;
   int64_t const values = size(access).number / threads;
@@ -109,23 +109,23 @@ constexpr int64_t sum_over_requests(Workspace& w, Node const& access, int64_t bi
   return total;
 }
 
-constexpr Node total_cost(Workspace& w, Node const& access, Node const& bits, Node const& vector,
-                          int (Request::*cost)() const) {
+TILEWORK_CONSTEXPR Node total_cost(Workspace& w, Node const& access, Node const& bits, Node const& vector,
+                                   int (Request::*cost)() const) {
   if (!require_access(w, access, bits.extent, vector.extent) || size(access).is(0)) return number(0);
   return number(sum_over_requests(w, access, bits.extent.number, vector.extent.number, cost));
 }
 
-constexpr Node bank_conflicts(Workspace& w, Node const& access, Node const& bits, Node const& vector) {
+TILEWORK_CONSTEXPR Node bank_conflicts(Workspace& w, Node const& access, Node const& bits, Node const& vector) {
   return total_cost(w, access, bits, vector, &Request::conflicts);
 }
 
-constexpr Node sectors_touched(Workspace& w, Node const& access, Node const& bits, Node const& vector) {
+TILEWORK_CONSTEXPR Node sectors_touched(Workspace& w, Node const& access, Node const& bits, Node const& vector) {
   return total_cost(w, access, bits, vector, &Request::sectors);
 }
 
 /// Whether each leaf has bits of the offset to itself. Then all of an access's requests differ by flips of bits that no
 /// lane uses, and under a swizzle they all cost the same.
-constexpr bool has_separate_bits(Workspace& w, Node const& access) {
+TILEWORK_CONSTEXPR bool has_separate_bits(Workspace& w, Node const& access) {
   int64_t taken = 0;
   for (Node const& mode : leaves(w, access)) {
     int64_t const extent = mode.extent.number;
@@ -144,7 +144,7 @@ class BankSearch {
   int64_t grain = 1;  // the widest vector, which must stay whole
 
   /// `accesses` is a tuple of (access, vector), within `storage` elements.
-  constexpr BankSearch(Workspace& w, int64_t bits, Node const& accesses, int64_t storage)
+  TILEWORK_CONSTEXPR BankSearch(Workspace& w, int64_t bits, Node const& accesses, int64_t storage)
       : w_(&w), bits_(bits), samples_(w) {
     for (Node const& given : accesses) {
       Node const access = given[0];
@@ -163,7 +163,7 @@ class BankSearch {
     }
   }
 
-  constexpr bool is_free(Spreading const& spread) const {
+  TILEWORK_CONSTEXPR bool is_free(Spreading const& spread) const {
     for (Node const& sample : samples_) {
       Request request{{}, sample[2].rank, bits_, sample[1].extent.number};
       Node const* const lanes = sample[2].children;
@@ -187,7 +187,7 @@ class BankSearch {
 };
 
 /// The swizzle with the fewest bits, or `keep`. It must map the layout's storage onto itself.
-constexpr Node find_swizzle(Workspace& w, BankSearch const& search, int64_t row, int64_t storage) {
+TILEWORK_CONSTEXPR Node find_swizzle(Workspace& w, BankSearch const& search, int64_t row, int64_t storage) {
   for (int bits = 1; search.grain << bits <= row; ++bits) {
     for (int base = 0; int64_t(1) << (base + bits) <= row; ++base) {
       if (int64_t(1) << base < search.grain || storage % (int64_t(1) << (base + bits)) != 0) continue;
@@ -201,9 +201,11 @@ constexpr Node find_swizzle(Workspace& w, BankSearch const& search, int64_t row,
 }
 
 /// `layout` with the least padding after every few runs of its contiguous elements, or `keep`.
-constexpr Node find_padding(Workspace& w, BankSearch const& search, Node const& layout, int64_t row, int64_t storage) {
+TILEWORK_CONSTEXPR Node find_padding(Workspace& w, BankSearch const& search, Node const& layout, int64_t row,
+                                     int64_t storage) {
   for (int64_t padding = search.grain; padding < row; padding += search.grain) {
-    for (Node const& mode : sort_by_stride(w, leaves(w, layout)).leaves) {
+    List const rising = sort_by_stride(w, leaves(w, layout)).leaves;
+    for (Node const& mode : rising) {
       for (int64_t runs = 1; runs < mode.extent.number && mode.extent.number % runs == 0; runs *= 2) {
         int64_t const period = mode.stride.number * runs;
         if (period < row || period % search.grain != 0 || !search.is_free({0, 0, period, padding})) continue;
@@ -217,8 +219,8 @@ constexpr Node find_padding(Workspace& w, BankSearch const& search, Node const& 
 }
 
 /// `layout` swizzled or padded so that the `accesses` to its offsets meet no conflict.
-constexpr Node conflict_free(Workspace& w, Node const& layout, Node const& bits, Node const& prefers_padding,
-                             Node const& accesses) {
+TILEWORK_CONSTEXPR Node conflict_free(Workspace& w, Node const& layout, Node const& bits, Node const& prefers_padding,
+                                      Node const& accesses) {
   if (!require_known_offsets(w, layout)) return layout;
   int64_t const storage = span(w, layout).number;
   if (storage < 0 || storage > int64_t(1) << 40) return w.refuse("the layout is too large for shared memory"), layout;

@@ -6,6 +6,16 @@
 namespace tilework {
 namespace detail {
 
+template <class A, class B>
+TILEWORK_HOST_DEVICE constexpr auto add_coords(A const& a, B const& b);
+
+struct AddCoords {
+  template <class A, class B>
+  TILEWORK_HOST_DEVICE constexpr auto operator()(A const& a, B const& b) const {
+    return add_coords(a, b);
+  }
+};
+
 /// Adds coordinates mode by mode. A static 0 stands for zeros of any nesting, and so do missing modes.
 template <class A, class B>
 TILEWORK_HOST_DEVICE constexpr auto add_coords([[maybe_unused]] A const& a, [[maybe_unused]] B const& b) {
@@ -15,7 +25,7 @@ TILEWORK_HOST_DEVICE constexpr auto add_coords([[maybe_unused]] A const& a, [[ma
     return b;
   } else if constexpr (TupleLike<A> && TupleLike<B>) {
     constexpr int modes = tuple_size_v<A> < tuple_size_v<B> ? tuple_size_v<B> : tuple_size_v<A>;
-    return transform(append<modes>(a, _0{}), append<modes>(b, _0{}), [](auto x, auto y) { return add_coords(x, y); });
+    return transform(append<modes>(a, _0{}), append<modes>(b, _0{}), AddCoords{});
   } else {
     return a + b;
   }
@@ -55,7 +65,7 @@ TILEWORK_HOST_DEVICE constexpr auto make_identity_tensor(S const& shape) {
 /// An iterator whose elements are a function of another's.
 template <IteratorLike Iterator, class Function>
 struct transform_iterator {
-  using element_type = detail::Bare<decltype(std::declval<Function const&>()(*std::declval<Iterator>()))> const;
+  using element_type = detail::Bare<decltype(detail::declval<Function const&>()(*detail::declval<Iterator>()))> const;
   Iterator iterator;
   Function function;
 

@@ -1,15 +1,11 @@
-// What differs between compilers, and the standard headers that the library needs.
+// What differs between compilers.
 #pragma once
 
-#include <concepts>
-#include <cstddef>
-#include <cstdint>
-#include <cstdio>
-#include <cstring>
-#include <iosfwd>
-#include <stdexcept>
-#include <type_traits>
-#include <utility>
+#include "standard.hpp"
+
+#if defined(__GNUC__) && !defined(__clang__)
+#define TILEWORK_DETAIL_GCC
+#endif
 
 #if defined(__CUDACC__)
 #define TILEWORK_HOST_DEVICE __forceinline__ __host__ __device__
@@ -22,6 +18,13 @@
 #define TILEWORK_DEVICE inline
 /// Marks a function for both the host and kernels that is not worth inlining.
 #define TILEWORK_COLD inline __attribute__((noinline, cold))
+#endif
+
+#if defined(__CUDACC_RTC__)
+#define TILEWORK_CONSTEXPR __device__ constexpr
+#else
+/// `constexpr`, for a function that kernels use only through constants. NVRTC takes no function without `__device__`.
+#define TILEWORK_CONSTEXPR constexpr
 #endif
 
 #if defined(__CUDA_ARCH__)
@@ -44,11 +47,13 @@ namespace tilework {
 
 using std::int64_t;
 
+#if !defined(__CUDACC_RTC__)
 /// Thrown on the host when an operation on run-time values has no lawful answer.
 class LayoutError : public std::invalid_argument {
  public:
   using std::invalid_argument::invalid_argument;
 };
+#endif
 
 namespace detail {
 
@@ -71,6 +76,10 @@ TILEWORK_COLD void fail(char const* sentence) {
 
 template <class T>
 using Bare = std::remove_cvref_t<T>;
+
+/// clang takes the standard one for a host function, even where it is not evaluated.
+template <class T>
+TILEWORK_HOST_DEVICE T&& declval();
 
 template <int64_t... Word>
 using Words = std::integer_sequence<int64_t, Word...>;

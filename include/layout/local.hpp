@@ -9,7 +9,7 @@ namespace detail {
 namespace engine {
 
 /// The modes of `subject` that `step` does not mark with `X`; all of it if there is no `step`.
-constexpr Node project(Workspace& w, Node const& subject, Node const& step) {
+TILEWORK_CONSTEXPR Node project(Workspace& w, Node const& subject, Node const& step) {
   if (step.is(Kind::keep)) return subject;
   if (step.rank != subject.rank)
     return w.refuse("the Step {} has {} modes, but {} has {}", step, step.rank, subject, subject.rank), subject;
@@ -22,7 +22,7 @@ constexpr Node project(Workspace& w, Node const& subject, Node const& step) {
 }
 
 /// `coord` padded with `_` to `rank` modes. No coordinate at all keeps each mode by itself.
-constexpr Node keeping_the_rest(Workspace& w, Node const& coord, int rank) {
+TILEWORK_CONSTEXPR Node keeping_the_rest(Workspace& w, Node const& coord, int rank) {
   if (coord.is(Kind::number)) return coord;
   List modes(w);
   if (coord.is(Kind::tuple)) modes.push_modes(coord);
@@ -30,11 +30,12 @@ constexpr Node keeping_the_rest(Workspace& w, Node const& coord, int rank) {
   return modes.tuple();
 }
 
-constexpr Node all_modes(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR Node all_modes(Workspace& w, Node const& layout) {
   return layout.rank == 1 ? keep() : keeping_the_rest(w, keep(), layout.rank);
 }
 
-constexpr Node local_tile(Workspace& w, Node const& layout, Node const& tiler, Node const& coord, Node const& step) {
+TILEWORK_CONSTEXPR Node local_tile(Workspace& w, Node const& layout, Node const& tiler, Node const& coord,
+                                   Node const& step) {
   Node const tiles = zipped_divide(w, domain(layout), project(w, tiler, step));
   Node const which = project(w, coord, step);
   Node const rest = which.is(Kind::tuple) ? keeping_the_rest(w, which, tiles[1].rank) : which;
@@ -42,7 +43,7 @@ constexpr Node local_tile(Workspace& w, Node const& layout, Node const& tiler, N
 }
 
 /// A thread's index in each top-level mode of `threads`, a layout from coordinates to thread numbers.
-constexpr Node thread_coord(Workspace& w, Node const& threads, Node const& thread) {
+TILEWORK_CONSTEXPR Node thread_coord(Workspace& w, Node const& threads, Node const& thread) {
   Value const wanted = with_width(as_index(thread.extent, false), false);
   w.require(0 <= wanted, "the thread index {} is negative", wanted);
   List coord(w);
@@ -63,8 +64,8 @@ constexpr Node thread_coord(Workspace& w, Node const& threads, Node const& threa
   return coord.tuple();
 }
 
-constexpr Node local_partition(Workspace& w, Node const& layout, Node const& threads, Node const& thread,
-                               Node const& step) {
+TILEWORK_CONSTEXPR Node local_partition(Workspace& w, Node const& layout, Node const& threads, Node const& thread,
+                                        Node const& step) {
   Node const coord = project(w, thread_coord(w, threads, thread), step);
   Node const shares = zipped_divide(w, domain(layout), product_each(w, project(w, threads, step)));
   return slice_and_offset(w, branch(w, Kind::tuple, coord, all_modes(w, shares[1])), with_domain(w, layout, shares));

@@ -36,6 +36,40 @@ TILEWORK_HOST_DEVICE constexpr auto as_modes(T const& value) {
   return join(value, tuple<>{});
 }
 
+// What `reshape` applies to each side.
+
+template <int... Path>
+struct ElementAt {
+  template <class Side>
+  TILEWORK_HOST_DEVICE constexpr auto operator()(Side const& side) const {
+    return element_at<Path...>(side);
+  }
+};
+
+template <int... I>
+struct Select {
+  template <class Side>
+  TILEWORK_HOST_DEVICE constexpr auto operator()(Side const& side) const {
+    return select<I...>(as_modes(side));
+  }
+};
+
+template <int Begin, int End>
+struct Take {
+  template <class Side>
+  TILEWORK_HOST_DEVICE constexpr auto operator()(Side const& side) const {
+    return take<Begin, End>(as_modes(side));
+  }
+};
+
+template <int Begin, int End>
+struct Group {
+  template <class Side>
+  TILEWORK_HOST_DEVICE constexpr auto operator()(Side const& side) const {
+    return group<Begin, End>(as_modes(side));
+  }
+};
+
 template <class T>
 constexpr bool is_plain_shape = Integral<T>;
 template <class... T>
@@ -75,7 +109,7 @@ TILEWORK_HOST_DEVICE constexpr auto layout(T const& subject) {
   } else if constexpr (sizeof...(I) == 0) {
     return subject.layout();
   } else {
-    return detail::reshape(subject.layout(), [](auto const& side) { return detail::element_at<I...>(side); });
+    return detail::reshape(subject.layout(), detail::ElementAt<I...>{});
   }
 }
 
@@ -117,32 +151,32 @@ TILEWORK_HOST_DEVICE constexpr auto cosize(L const& of) {
 
 /// `cosize` of a static layout type.
 template <LayoutLike L>
-constexpr auto cosize_v = decltype(cosize(std::declval<L>()))::value;
+constexpr auto cosize_v = decltype(cosize(detail::declval<L>()))::value;
 
 /// `size` of a static type.
 template <Shaped T>
-constexpr auto size_v = decltype(size(std::declval<T>()))::value;
+constexpr auto size_v = decltype(size(detail::declval<T>()))::value;
 
 /// `rank` of a type.
 template <Shaped T>
-constexpr int rank_v = decltype(rank(std::declval<T>()))::value;
+constexpr int rank_v = decltype(rank(detail::declval<T>()))::value;
 
 /// The modes `I...`, in that order.
 template <int... I, Arranged T>
 requires(!TermLike<T>) TILEWORK_HOST_DEVICE constexpr auto select(T&& subject) {
-  return detail::reshape(subject, [](auto const& side) { return select<I...>(detail::as_modes(side)); });
+  return detail::reshape(subject, detail::Select<I...>{});
 }
 
 /// The modes from `Begin` up to `End`.
 template <int Begin, int End, Arranged T>
 requires(!TermLike<T>) TILEWORK_HOST_DEVICE constexpr auto take(T&& subject) {
-  return detail::reshape(subject, [](auto const& side) { return take<Begin, End>(detail::as_modes(side)); });
+  return detail::reshape(subject, detail::Take<Begin, End>{});
 }
 
 /// The modes from `Begin` up to `End`, nested as one.
 template <int Begin, int End, Arranged T>
 requires(!TermLike<T>) TILEWORK_HOST_DEVICE constexpr auto group(T&& subject) {
-  return detail::reshape(subject, [](auto const& side) { return group<Begin, End>(detail::as_modes(side)); });
+  return detail::reshape(subject, detail::Group<Begin, End>{});
 }
 
 /// `group` for a tensor.

@@ -18,7 +18,7 @@ struct PrintedForm {
   char chars[Capacity + 1] = {};
   int length = 0;
 
-  constexpr explicit PrintedForm(Lowering lower) {
+  TILEWORK_CONSTEXPR explicit PrintedForm(Lowering lower) {
     engine::Workspace w;
     Writer out{chars, Capacity};
     engine::NodeWriter(out, true).write(lower(w));
@@ -129,6 +129,16 @@ struct Formatter {
   }
 };
 
+/// A value as `printf` takes it.
+template <class T>
+TILEWORK_HOST_DEVICE auto plain(T const& value) {
+  if constexpr (StaticIntegral<T>) {
+    return T::value;
+  } else {
+    return value;
+  }
+}
+
 template <class T>
 concept Streamed = TupleLike<T> || StaticIntegral<T> || std::is_same_v<T, Underscore> ||
     (sort_of<T> != Sort::other && !TermLike<T>);
@@ -145,20 +155,15 @@ TILEWORK_HOST_DEVICE void print(T const& value) {
 /// `printf`.
 template <class First, class... More>
 TILEWORK_COLD void print(char const* format, First const& first, More const&... more) {
-  auto const plain = []<class T>(T const& value) {
-    if constexpr (StaticIntegral<T>) {
-      return T::value;
-    } else {
-      return value;
-    }
-  };
-  printf(format, plain(first), plain(more)...);
+  printf(format, detail::plain(first), detail::plain(more)...);
 }
 
+#if !defined(__CUDACC_RTC__)
 template <class Char, class Traits, detail::Streamed T>
 std::basic_ostream<Char, Traits>& operator<<(std::basic_ostream<Char, Traits>& stream, T const& value) {
   detail::Formatter<std::basic_ostream<Char, Traits>>{stream}.write(value);
   return stream;
 }
+#endif
 
 }  // namespace tilework

@@ -9,14 +9,14 @@ namespace tilework {
 namespace detail {
 namespace engine {
 
-constexpr bool require_known_offsets(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR bool require_known_offsets(Workspace& w, Node const& layout) {
   if (!is_known(layout)) w.refuse("each `?` must be static; on the host, pass Term(layout)");
   if (has_axes(domain(layout))) w.refuse("{} gives coordinates, not offsets", layout);
   return !w.refused;
 }
 
 /// Takes the digits that the leaves of `layout` need from `index`.
-constexpr int64_t consume_digits(Node const& layout, int64_t& index) {
+TILEWORK_CONSTEXPR int64_t consume_digits(Node const& layout, int64_t& index) {
   if (layout.children == nullptr) {
     int64_t const digit = index % layout.extent.number;
     index /= layout.extent.number;
@@ -29,7 +29,7 @@ constexpr int64_t consume_digits(Node const& layout, int64_t& index) {
 }
 
 /// A known, non-empty layout or a swizzle at an index. Unlike `index`, it takes no nodes, so it can run in long loops.
-constexpr int64_t value_at(Workspace& w, Node const& function, int64_t index) {
+TILEWORK_CONSTEXPR int64_t value_at(Workspace& w, Node const& function, int64_t index) {
   if (function.is(Kind::swizzle)) return SwizzleBits(w, function)(index).number;
   if (!function.is(Kind::composed)) return consume_digits(function, index);
   int const nodes = w.node_count;
@@ -40,7 +40,7 @@ constexpr int64_t value_at(Workspace& w, Node const& function, int64_t index) {
 }
 
 /// Two indices meet if, in the highest leaf where they differ, the lower leaves can make up the difference.
-constexpr Node is_injective(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR Node is_injective(Workspace& w, Node const& layout) {
   if (layout.is(Kind::composed) && layout[0].is(Kind::swizzle)) return is_injective(w, layout[2]);
   if (!layout.is_plain_layout()) w.refuse("the outer function {} is no swizzle", layout[0]);
   if (!require_known_offsets(w, layout) || is_empty(layout).is(1)) return number(1);
@@ -51,7 +51,8 @@ constexpr Node is_injective(Workspace& w, Node const& layout) {
   }
   List differences(w);
   Value span = 0;
-  for (Node const& mode : sort_by_stride(w, upward).leaves) {
+  List const rising = sort_by_stride(w, upward).leaves;
+  for (Node const& mode : rising) {
     Search search(w, differences);
     for (int64_t step = 1; step < mode.extent.number && !(span < mode.stride * step).is(1); ++step) {
       if (!search.may_reach(span + mode.stride * step)) continue;
@@ -65,7 +66,7 @@ constexpr Node is_injective(Workspace& w, Node const& layout) {
 }
 
 /// Coalesced, a plain layout has one spelling. Others are compared index by index.
-constexpr Node same_function(Workspace& w, Node const& a, Node const& b) {
+TILEWORK_CONSTEXPR Node same_function(Workspace& w, Node const& a, Node const& b) {
   constexpr int64_t most_indices = 1 << 16;
   if (!require_known_offsets(w, a) || !require_known_offsets(w, b)) return number(0);
   w.require(size(a).known() && size(b).known(), overflow_cause);
@@ -85,7 +86,7 @@ constexpr Node same_function(Workspace& w, Node const& a, Node const& b) {
   return number(1);
 }
 
-constexpr Node vector_width(Workspace& w, Node const& layout, Node const& bits) {
+TILEWORK_CONSTEXPR Node vector_width(Workspace& w, Node const& layout, Node const& bits) {
   w.require(0 < bits.extent, "an element has at least one bit");
   int64_t width = 1;
   while (!w.refused && bits.extent.number <= 64 / width && in_aligned_runs(w, layout, 2 * width).is(1)) width *= 2;

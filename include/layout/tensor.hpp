@@ -66,7 +66,7 @@ TILEWORK_HOST_DEVICE constexpr decltype(auto) access(Iterator iterator, L const&
 namespace engine {
 
 /// The number of elements that an owning tensor holds.
-constexpr Node owned_elements(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR Node owned_elements(Workspace& w, Node const& layout) {
   if (!is_known(layout)) {
     w.refuse(
         "a tensor that owns its elements lives in registers, so each `?` must be static; use Int<N>, or give it a "
@@ -93,7 +93,7 @@ struct Tensor : private detail::Parts<L> {
   using layout_type = L;
   using element_type = typename Engine::element_type;
   using value_type = std::remove_cv_t<element_type>;
-  using iterator = decltype(std::declval<Engine&>().begin());
+  using iterator = decltype(detail::declval<Engine&>().begin());
   static constexpr int rank = rank_v<L>;
   static constexpr Space space = detail::IteratorTraits<iterator>::space;
 
@@ -135,9 +135,9 @@ struct Tensor : private detail::Parts<L> {
 };
 
 // g++ returns a small tensor in registers, and may take that for a use of its elements.
+#if defined(TILEWORK_DETAIL_GCC)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wuninitialized"
-#if !defined(__clang__)
 #pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
 #endif
 /// A tensor that owns uninitialised elements of type `T`. The layout must be static.
@@ -145,7 +145,9 @@ template <class T, LayoutLike L>
 TILEWORK_HOST_DEVICE constexpr auto make_tensor(L const& layout) {
   return Tensor<ArrayEngine<T, decltype(detail::perform<detail::op::owned_elements>(layout))::value>, L>();
 }
+#if defined(TILEWORK_DETAIL_GCC)
 #pragma GCC diagnostic pop
+#endif
 
 /// An owning tensor of the layout that `make_layout(shape, more...)` gives.
 template <class T, IntTuple S, class... More>
@@ -192,7 +194,7 @@ TILEWORK_HOST_DEVICE constexpr auto recast(From&& tensor) {
 namespace detail {
 namespace engine {
 
-constexpr Node domain_offset(Workspace& w, Node const& coord, Node const& layout) {
+TILEWORK_CONSTEXPR Node domain_offset(Workspace& w, Node const& coord, Node const& layout) {
   if (layout.is_plain_layout()) return branch(w, Kind::tuple, layout, index(w, layout, coord));
   Node const inner = domain_offset(w, coord, layout[2]);
   Node const moved = branch(w, Kind::composed, layout[0], number(layout[1].extent + inner[1].extent), inner[0]);

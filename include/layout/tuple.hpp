@@ -143,7 +143,7 @@ requires TupleLike<T> || Integral<T> TILEWORK_HOST_DEVICE constexpr decltype(aut
 
 /// The type of a tuple's element.
 template <int I, TupleLike T>
-using tuple_element_t = detail::Bare<decltype(detail::slot<I>(std::declval<T>()))>;
+using tuple_element_t = detail::Bare<decltype(detail::slot<I>(detail::declval<T>()))>;
 
 }  // namespace tilework
 
@@ -154,3 +154,12 @@ template <std::size_t I, class... T>
 struct std::tuple_element<I, tilework::tuple<T...>> {
   using type = tilework::tuple_element_t<int(I), tilework::tuple<T...>>;
 };
+#if defined(__CUDACC_RTC__)
+// The standard library would derive these from the two above.
+template <class... T>
+struct std::tuple_size<tilework::tuple<T...> const> : std::tuple_size<tilework::tuple<T...>> {};
+template <std::size_t I, class... T>
+struct std::tuple_element<I, tilework::tuple<T...> const> {
+  using type = tilework::tuple_element_t<int(I), tilework::tuple<T...>> const;
+};
+#endif

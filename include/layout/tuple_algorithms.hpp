@@ -29,10 +29,25 @@ TILEWORK_HOST_DEVICE constexpr auto element(T const& from) {
   }
 }
 
-/// `tuple(function(_0), function(_1), ...)`, called in order.
-template <class Function, int... I>
-TILEWORK_HOST_DEVICE constexpr auto generate([[maybe_unused]] Function&& function, Indices<I...>) {
-  return tuple<Bare<decltype(function(Int<I>{}))>...>{function(Int<I>{})...};
+template <class T, class Function, int... I>
+TILEWORK_HOST_DEVICE constexpr void visit_elements([[maybe_unused]] T& in, [[maybe_unused]] Function& function,
+                                                   Indices<I...>) {
+  (void(function(get<I>(in))), ...);
+}
+
+/// The tuple of `function(element)`, called in order.
+template <class T, class Function, int... I>
+TILEWORK_HOST_DEVICE constexpr auto map_elements([[maybe_unused]] T const& in, [[maybe_unused]] Function& function,
+                                                 Indices<I...>) {
+  return tuple<Bare<decltype(function(get<I>(in)))>...>{function(get<I>(in))...};
+}
+
+/// The same on the two halves of each pair.
+template <class T, class Function, int... I>
+TILEWORK_HOST_DEVICE constexpr auto map_pairs([[maybe_unused]] T const& pairs, [[maybe_unused]] Function& function,
+                                              Indices<I...>) {
+  return tuple<Bare<decltype(function(get<I, 0>(pairs), get<I, 1>(pairs)))>...>{
+      function(get<I, 0>(pairs), get<I, 1>(pairs))...};
 }
 
 template <int First, class T, int... I>
@@ -219,16 +234,14 @@ TILEWORK_HOST_DEVICE constexpr void for_each(std::integer_sequence<T, I...>, [[m
 /// Calls `function` with each element.
 template <TypedIntTuple T, class Function>
 TILEWORK_HOST_DEVICE constexpr void for_each(T&& in, Function&& function) {
-  for_each(detail::IndicesTo<detail::modes_in<detail::Bare<T>>>{},
-           [&](auto i) { function(get<decltype(i)::value>(in)); });
+  detail::visit_elements(in, function, detail::IndicesTo<detail::modes_in<detail::Bare<T>>>{});
 }
 
 /// The tuple of `function(element)`.
 template <TypedIntTuple T, class Function>
 TILEWORK_HOST_DEVICE constexpr auto transform(T const& in, Function&& function) {
   if constexpr (TupleLike<T>) {
-    return detail::generate([&](auto i) { return function(get<decltype(i)::value>(in)); },
-                            detail::IndicesTo<tuple_size_v<T>>{});
+    return detail::map_elements(in, function, detail::IndicesTo<tuple_size_v<T>>{});
   } else {
     return function(in);
   }
@@ -239,7 +252,7 @@ template <TypedIntTuple A, TypedIntTuple B, class Function>
 TILEWORK_HOST_DEVICE constexpr auto transform(A const& a, B const& b, Function&& function) {
   if constexpr (TupleLike<A>) {
     static_assert(tuple_size_v<A> == detail::modes_in<B>, "transform: the tuples differ in length");
-    return transform(zip(a, b), [&](auto const& both) { return function(get<0>(both), get<1>(both)); });
+    return detail::map_pairs(zip(a, b), function, detail::IndicesTo<tuple_size_v<A>>{});
   } else {
     return function(a, b);
   }

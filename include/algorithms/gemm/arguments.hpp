@@ -1,7 +1,5 @@
-// The operands of a GEMM, and their test.
+// The operands of a GEMM.
 #pragma once
-
-#include <string>
 
 #include "../../atom/machine.hpp"
 #include "../../atom/numbers.hpp"
@@ -41,6 +39,7 @@ struct GemmArguments {
   int batches = 1;
 };
 
+#if !defined(__CUDACC_RTC__)
 /// The same product as Cᵀ = Bᵀ * Aᵀ, on the same memory.
 template <class Input, class Output>
 GemmArguments<Input, Output> transposed(GemmArguments<Input, Output> p) {
@@ -49,93 +48,6 @@ GemmArguments<Input, Output> transposed(GemmArguments<Input, Output> p) {
   for (Order* order : {&p.a.order, &p.b.order, &p.c.order}) *order = transposed(*order);
   return p;
 }
+#endif
 
-namespace detail {
-
-[[noreturn]] inline void refuse_gemm(std::string const& cause) { throw std::invalid_argument("gemm: " + cause); }
-
-/// A matrix of a call, without its element type.
-struct MatrixUse {
-  char const* name;
-  void const* data;
-  Order order;
-  int64_t leading, batch_stride;
-  int rows, columns, batches, element_bytes;
-
-  template <class T>
-  MatrixUse(char const* name, Matrix<T> const& matrix, int rows, int columns, int batches)
-      : name(name),
-        data(matrix.data),
-        order(matrix.order),
-        leading(matrix.leading),
-        batch_stride(batches > 1 ? matrix.batch_stride : 0),
-        rows(rows),
-        columns(columns),
-        batches(batches),
-        element_bytes(sizeof(T)) {}
-
-  /// Adjacent elements, and the number of such lines.
-  int run() const { return order == Order::n ? rows : columns; }
-  int lines() const { return order == Order::n ? columns : rows; }
-  bool empty() const { return rows == 0 || columns == 0 || batches == 0; }
-
-  /// Whether every line starts at a multiple of `elements`.
-  bool starts_aligned(int elements) const {
-    return is_aligned(data, elements * element_bytes) && leading % elements == 0 && batch_stride % elements == 0;
-  }
-
-  [[noreturn]] void refuse(std::string const& cause) const {
-    refuse_gemm(std::string(name) + ", " + std::to_string(rows) + "x" + std::to_string(columns) +
-                (order == Order::n ? " column-major" : " row-major") + " with leading dimension " +
-                std::to_string(leading) + ", " + cause);
-  }
-
-  void require_valid(bool touched) const {
-    if (order != Order::n && order != Order::t)
-      refuse_gemm(std::string("the order of ") + name + " is neither n nor t");
-    if (leading < run()) refuse("needs a leading dimension of at least " + std::to_string(run()));
-    if (batch_stride < 0) refuse("has a negative batch stride");
-    if (empty() || !touched) return;
-    if (data == nullptr) refuse("is a null pointer");
-    if (!is_aligned(data, element_bytes)) refuse("is not aligned to its elements");
-    if (double(leading) * lines() + double(batch_stride) * batches > 1e18) refuse("reaches past any address");
-  }
-
-  /// Matrices that are written lie one after another, or side by side within the leading dimension.
-  void require_distinct() const {
-    if (batches == 1 || empty() || batch_stride >= leading * (lines() - 1) + run()) return;
-    if (batch_stride >= run() && (lines() == 1 || batch_stride * (batches - 1) + run() <= leading)) return;
-    refuse("has the batch stride " + std::to_string(batch_stride) + ", so its matrices may overlap");
-  }
-};
-
-/// What a plan depends on. With an alpha of 0, K is 0.
-struct GemmProblem {
-  MatrixUse a, b, c;
-
-  template <class Input, class Output>
-  explicit GemmProblem(GemmArguments<Input, Output> const& p)
-      : a("A", p.a, p.m, p.k, p.batches), b("B", p.b, p.k, p.n, p.batches), c("C", p.c, p.m, p.n, p.batches) {
-    if (p.m < 0 || p.n < 0 || p.k < 0) {
-      refuse_gemm("MxNxK is " + std::to_string(p.m) + "x" + std::to_string(p.n) + "x" + std::to_string(p.k) +
-                  ", but no size may be negative");
-    }
-    if (p.batches < 0) refuse_gemm("the number of batches, " + std::to_string(p.batches) + ", is negative");
-    a.require_valid(p.alpha != 0 && !c.empty());
-    b.require_valid(p.alpha != 0 && !c.empty());
-    c.require_valid(true);
-    c.require_distinct();
-    if (p.alpha == 0) a.columns = b.rows = 0;
-  }
-
-  void transpose() {
-    std::swap(a, b);
-    for (MatrixUse* matrix : {&a, &b, &c}) {
-      std::swap(matrix->rows, matrix->columns);
-      matrix->order = transposed(matrix->order);
-    }
-  }
-};
-
-}  // namespace detail
 }  // namespace tilework

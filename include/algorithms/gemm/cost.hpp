@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "description.hpp"
+#include "problem.hpp"
 
 namespace tilework::detail {
 

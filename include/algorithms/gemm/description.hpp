@@ -1,6 +1,8 @@
 // Kernels and devices as plain values, which is all that a plan needs to know of them.
 #pragma once
 
+#include <string>
+
 #include "arguments.hpp"
 
 namespace tilework {

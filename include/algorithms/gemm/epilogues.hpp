@@ -66,6 +66,30 @@ TILEWORK_DEVICE void finish_sums(Sums const& sums, Mine&& c, Out const& out, Loa
   }
 }
 
+namespace detail {
+
+/// Moves a line that lies wholly within its tile.
+struct MoveWhole {
+  template <TensorLike From, TensorLike To, TensorLike Where>
+  TILEWORK_DEVICE void operator()(From const& from, To&& to, Where const& /*where*/) const {
+    copy(AutoVectorizingCopy{}, from, to);
+  }
+};
+
+/// Moves the part of a line that lies within C.
+struct MoveWithin {
+  bool whole;
+  Shape<int, int> left;
+
+  template <TensorLike From, TensorLike To, TensorLike Where>
+  TILEWORK_DEVICE void operator()(From const& from, To&& to, Where const& where) const {
+    if (whole) return copy(AutoVectorizingCopy{}, from, to);
+    copy_within(Copy_Atom<DefaultCopy, typename From::value_type>{}, from, to, where, left);
+  }
+};
+
+}  // namespace detail
+
 /// Each thread writes its own elements. That fills whole sectors if they have 4 bytes or more, or come in long runs.
 struct DirectEpilogue {
   template <class T, class Output>
@@ -75,10 +99,7 @@ struct DirectEpilogue {
   template <class T, class Out>
   TILEWORK_DEVICE static auto mover(Out const& out) {
     bool const whole = out.aligned && T::Policy::block_m <= get<0>(out.left) && T::Policy::block_n <= get<1>(out.left);
-    return [whole, left = out.left]<class From>(From const& from, auto&& to, auto const& where) {
-      if (whole) return copy(AutoVectorizingCopy{}, from, to);
-      copy_within(Copy_Atom<DefaultCopy, typename From::value_type>{}, from, to, where, left);
-    };
+    return detail::MoveWithin{whole, out.left};
   }
 
   template <class T, TensorLike Sums, TensorLike Tile, class Out>
@@ -131,8 +152,7 @@ struct StagedEpilogue {
       S::move(c, staged, out);
       T::synchronize();
     }
-    auto const move = [](auto const& from, auto&& to, auto const& /*where*/) { copy(AutoVectorizingCopy{}, from, to); };
-    finish_sums<T>(sums, T::mine(staged), out, move, move);
+    finish_sums<T>(sums, T::mine(staged), out, detail::MoveWhole{}, detail::MoveWhole{});
     T::synchronize();
     S::move(staged, c, out);
   }

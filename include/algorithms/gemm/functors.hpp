@@ -4,7 +4,9 @@
 // element of C, and its result is converted to C's type.
 #pragma once
 
+#if !defined(__CUDACC_RTC__)
 #include <cmath>
+#endif
 
 #include "../convert.hpp"
 #include "arguments.hpp"

@@ -79,40 +79,44 @@ struct PagedLoop {
     b.template load<Whole>(depth);
   }
 
+  template <class PipeA, class PipeB>
+  TILEWORK_DEVICE static void store(PipeA& a, PipeB& b, int page) {
+    a.store(page);
+    b.store(page);
+    a.advance();
+    b.advance();
+  }
+
+  /// A compiler saves registers by putting a load off until its value is wanted, but not past a barrier. So whole
+  /// tiles, which test no bound, are loaded before the barrier of the trip before. For the others, the bounds need
+  /// those registers.
+  template <class T, bool Whole, class PipeA, class PipeB, TensorLike Sums>
+  TILEWORK_DEVICE static void multiply_tile(PipeA& a, PipeB& b, Sums& sums, int& depth, int& page) {
+    using P = typename T::Policy;
+    depth -= P::block_k;
+    if constexpr (!Whole) load<false>(a, b, depth);
+    TILEWORK_UNROLL
+    for (int step = 0; step < T::steps; ++step) {
+      if (step == T::steps - 1) {
+        if constexpr (P::stages == 1) __syncthreads();
+        if constexpr (P::stages == 2) page ^= T::stage_bytes;
+        store(a, b, page);
+        if constexpr (Whole) load<true>(a, b, depth);
+        __syncthreads();
+      }
+      a.read((step + 1) % T::steps, page);
+      b.read((step + 1) % T::steps, page);
+      gemm(typename T::Mma{}, a[step], b[step], sums);
+    }
+  }
+
   template <class T, class PipeA, class PipeB, TensorLike Sums>
   TILEWORK_DEVICE static void run(PipeA& a, PipeB& b, Sums& sums, int depth) {
     using P = typename T::Policy;
     static_assert(P::stages <= 2, "GEMM policy: PagedLoop has 1 or 2 pages");
     int page = 0;
-    auto const store = [&] {
-      a.store(page);
-      b.store(page);
-      a.advance();
-      b.advance();
-    };
-    // A compiler saves registers by putting a load off until its value is wanted, but not past a barrier. So whole
-    // tiles, which test no bound, are loaded before the barrier of the trip before. For the others, the bounds need
-    // those registers.
-    auto const multiply_tile = [&]<bool Whole>(C<Whole>) {
-      depth -= P::block_k;
-      if constexpr (!Whole) load<false>(a, b, depth);
-      TILEWORK_UNROLL
-      for (int step = 0; step < T::steps; ++step) {
-        if (step == T::steps - 1) {
-          if constexpr (P::stages == 1) __syncthreads();
-          if constexpr (P::stages == 2) page ^= T::stage_bytes;
-          store();
-          if constexpr (Whole) load<true>(a, b, depth);
-          __syncthreads();
-        }
-        a.read((step + 1) % T::steps, page);
-        b.read((step + 1) % T::steps, page);
-        gemm(typename T::Mma{}, a[step], b[step], sums);
-      }
-    };
-
     load<false>(a, b, depth);
-    store();
+    store(a, b, page);
     __syncthreads();
     a.read(0, 0);
     b.read(0, 0);
@@ -121,10 +125,10 @@ struct PagedLoop {
     if (a.whole() && b.whole() && depth >= 3 * P::block_k) {
       load<true>(a, b, depth);
       TILEWORK_NO_UNROLL
-      while (depth >= 3 * P::block_k) multiply_tile(true_type{});
+      while (depth >= 3 * P::block_k) multiply_tile<T, true>(a, b, sums, depth, page);
     }
     TILEWORK_NO_UNROLL
-    while (depth > 0) multiply_tile(false_type{});
+    while (depth > 0) multiply_tile<T, false>(a, b, sums, depth, page);
     // NOLINTEND(bugprone-infinite-loop)
   }
 };

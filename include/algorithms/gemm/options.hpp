@@ -5,14 +5,9 @@
 #include <span>
 
 #include "description.hpp"
+#include "reduction.hpp"
 
 namespace tilework {
-
-/// How the blocks of a tile add up their sums.
-enum class Reduction {
-  parallel,  ///< each stores its own, and a second kernel adds them
-  serial,    ///< each in turn adds its own to one running total, and the last finishes the tile
-};
 
 /// Device memory that a call may use until its work is done. Calls that may overlap need one each.
 struct GemmWorkspace {

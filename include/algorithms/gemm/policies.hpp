@@ -43,18 +43,25 @@ using QuadpairOperation =
                        std::conditional_t<B == Order::n, SM70_8x8x4_F32F16F16F32_TN, SM70_8x8x4_F32F16F16F32_TT>,
                        std::conditional_t<B == Order::n, SM70_8x8x4_F32F16F16F32_NN, SM70_8x8x4_F32F16F16F32_NT>>;
 
-SM80_16x8x16_F32F16F16F32_TN sm80_operation(half_t*);
-SM80_16x8x16_F32BF16BF16F32_TN sm80_operation(bfloat16_t*);
-SM80_16x8x8_F32TF32TF32F32_TN sm80_operation(tfloat32_t*);
-SM80_16x8x32_S32S8S8S32_TN sm80_operation(std::int8_t*);
-SM80_8x8x4_F64F64F64F64_TN sm80_operation(double*);
+template <class Input>
+struct Sm80Operation {};
+template <>
+struct Sm80Operation<half_t> : std::type_identity<SM80_16x8x16_F32F16F16F32_TN> {};
+template <>
+struct Sm80Operation<bfloat16_t> : std::type_identity<SM80_16x8x16_F32BF16BF16F32_TN> {};
+template <>
+struct Sm80Operation<tfloat32_t> : std::type_identity<SM80_16x8x8_F32TF32TF32F32_TN> {};
+template <>
+struct Sm80Operation<std::int8_t> : std::type_identity<SM80_16x8x32_S32S8S8S32_TN> {};
+template <>
+struct Sm80Operation<double> : std::type_identity<SM80_8x8x4_F64F64F64F64_TN> {};
 
 }  // namespace detail
 
 /// An input type for which `Sm80Policy` has an instruction.
 template <class Input>
-concept Sm80Input = requires(Input* input) {
-  detail::sm80_operation(input);
+concept Sm80Input = requires {
+  typename detail::Sm80Operation<Input>::type;
 };
 
 /// Outer products by each thread: `float`, `double`, the 16-bit floats summed in `float`, or `int8_t` by dp4a.
@@ -89,8 +96,8 @@ struct Sm75Policy : GemmPolicy<SM75_16x8x8_F32F16F16F32_TN, A, B> {};
 /// Ampere's tensor cores behind cp.async. Neither that nor ldmatrix transposes bytes, so `int8_t` is always read as
 /// `tn`.
 template <Sm80Input Input, Order A, Order B>
-struct Sm80Policy : GemmPolicy<decltype(detail::sm80_operation(std::declval<Input*>())),
-                               sizeof(Input) == 1 ? Order::t : A, sizeof(Input) == 1 ? Order::n : B> {
+struct Sm80Policy : GemmPolicy<typename detail::Sm80Operation<Input>::type, sizeof(Input) == 1 ? Order::t : A,
+                               sizeof(Input) == 1 ? Order::n : B> {
   static constexpr bool wide = sizeof(Input) == 8;
   static constexpr int block_m = wide ? 64 : 128, block_n = wide ? 64 : 256, block_k = 128 / int(sizeof(Input));
   static constexpr int warp_m = wide ? 32 : 64, warp_n = warp_m;

@@ -3,7 +3,7 @@
 
 #include "../../atom/builtins.hpp"
 #include "../../tilework.hpp"
-#include "arguments.hpp"
+#include "problem.hpp"
 
 namespace tilework::detail {
 

@@ -4,7 +4,7 @@
 
 #include "../../atom/builtins.hpp"
 #include "../../tilework.hpp"
-#include "options.hpp"
+#include "reduction.hpp"
 
 namespace tilework {
 

@@ -35,7 +35,7 @@ struct WarpTiling {
 
   /// Neighbouring lanes take turns along M, so that each pair shares its B and each second lane its A: shared memory
   /// then serves both 16-byte loads in two passes instead of four.
-  static constexpr auto for_single_threads() {
+  static TILEWORK_CONSTEXPR auto for_single_threads() {
     constexpr int lanes_m = P::warp_m / P::thread_m;
     constexpr int lanes_n = P::warp_n / P::thread_n;
     static_assert(
@@ -50,7 +50,7 @@ struct WarpTiling {
   }
 
   /// A warp is 2×2 quadpairs. A thread holds 4 values, along K or across it, and takes two such runs at once.
-  static constexpr auto for_quadpairs() {
+  static TILEWORK_CONSTEXPR auto for_quadpairs() {
     using Atoms = Layout<Shape<Shape<_2, Int<warps_m>>, Shape<_2, Int<warps_n>>>,
                          Stride<Stride<_1, _4>, Stride<_2, Int<4 * warps_m>>>>;
     constexpr bool a_along_k = P::order_a == Order::t;
@@ -60,7 +60,7 @@ struct WarpTiling {
     return TiledMMA<Atom, Atoms, Tile<AlongM, AlongN, Int<(a_along_k || b_along_k ? 8 : 4)>>>{};
   }
 
-  static constexpr auto for_warps() {
+  static TILEWORK_CONSTEXPR auto for_warps() {
     constexpr int rows = sizeof(typename Atom::ValTypeA) == 8 ? 8 : warp_size * vector / atom_k;
     constexpr int m = P::warp_m % rows == 0 && rows > atom_m ? rows : atom_m;
     constexpr int n = P::warp_n % rows == 0 && rows > atom_n ? rows : atom_n;
@@ -72,7 +72,7 @@ struct WarpTiling {
                     Tile<Int<m * warps_m>, Int<n * warps_n>, AlongK>>{};
   }
 
-  static constexpr auto make() {
+  static TILEWORK_CONSTEXPR auto make() {
     if constexpr (size_v<typename Atom::ThrID> == 1) {
       return for_single_threads();
     } else if constexpr (size_v<typename Atom::ThrID> == 8) {

@@ -26,6 +26,7 @@ struct SM75_U32x1_MOVM_T {
 #endif
   }
 
+#if !defined(__CUDACC_RTC__)
  private:
   /// From the PTX ISA: each four lanes in turn hold one row, of the matrix before and of its transpose after.
   static void model(void* const* lanes) {
@@ -36,6 +37,7 @@ struct SM75_U32x1_MOVM_T {
       for (int column = 0; column < row; ++column) std::swap(at(row, column), at(column, row));
     }
   }
+#endif
 };
 
 template <>

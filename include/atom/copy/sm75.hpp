@@ -54,6 +54,7 @@ requires(Matrices == 1 || Matrices == 2 || Matrices == 4) struct SM75_LDSM {
 #endif
   }
 
+#if !defined(__CUDACC_RTC__)
  private:
   struct Lane {
     void const* row;
@@ -73,6 +74,7 @@ requires(Matrices == 1 || Matrices == 2 || Matrices == 4) struct SM75_LDSM {
       }
     }
   }
+#endif
 };
 
 /// @name Forms of ldmatrix

@@ -39,8 +39,10 @@ namespace detail {
 constexpr char const* vector_advice =
     "make that mode contiguous, or give each thread its values along the contiguous mode";
 
+#if !defined(__CUDACC_RTC__)
 /// Moves `bytes`, which the simulator's checks count as words of `width`. Their library defines it.
 void move_observed(void* to, void const* from, std::size_t bytes, std::size_t width) noexcept;
+#endif
 
 /// Moves one word between any objects. The host must not alias them, and a GPU must see the word's alignment.
 template <class Word>

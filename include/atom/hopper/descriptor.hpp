@@ -11,7 +11,7 @@ namespace engine {
 
 /// The bytes of a row within which a layout's swizzle moves pieces of 16 bytes; 16 if there is none. wgmma and TMA have
 /// only these, and take the row's number from the address bits above 128 bytes.
-constexpr int64_t swizzled_row_bytes(Workspace& w, Node const& layout, int64_t element_bytes) {
+TILEWORK_CONSTEXPR int64_t swizzled_row_bytes(Workspace& w, Node const& layout, int64_t element_bytes) {
   if (layout.is_plain_layout()) return 16;
   if (layout[0].is(Kind::swizzle) && layout[2].is_plain_layout()) {
     SwizzleBits const swizzle(w, layout[0]);
@@ -30,7 +30,7 @@ constexpr int64_t swizzled_row_bytes(Workspace& w, Node const& layout, int64_t e
 /// The hardware steps through blocks of 8 lines. Along K a line is a row, and blocks are `stride` apart down the rows;
 /// without a swizzle, the next 16 bytes of K are `leading` away. Across K a line is a k, and has a swizzled row's worth
 /// of M or N; the two offsets lead to the next lines and to the next such piece.
-constexpr Node describe_matrix(Workspace& w, Node const& fragment, Node const& operand) {
+TILEWORK_CONSTEXPR Node describe_matrix(Workspace& w, Node const& fragment, Node const& operand) {
   int64_t const rows = operand[0].extent.number;
   int64_t const depth = operand[1].extent.number;
   int64_t const bytes = operand[2].extent.number;
@@ -101,7 +101,7 @@ struct MatrixDescriptors {
   using Element = typename Partition::value_type;
   static_assert(Partition::space == Space::shared,
                 "wgmma: this operand must be in shared memory; tag it with make_smem_ptr");
-  using Fields = decltype(perform<op::describe_matrix>(std::declval<Partition>().layout(),
+  using Fields = decltype(perform<op::describe_matrix>(detail::declval<Partition>().layout(),
                                                        Shape<Int<Rows>, Int<Depth>, Int<int(sizeof(Element))>>{}));
   static constexpr bool transposed = tuple_element_t<1, Fields>::value != 0;
   static constexpr int mode = tuple_element_t<2, Fields>::value;

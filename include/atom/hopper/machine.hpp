@@ -21,6 +21,7 @@ struct TensorMapFields {
 /// The element types of wgmma, as PTX spells them.
 enum class WgmmaType { f16, bf16, tf32, e4m3, e5m2, s8, u8, f32, s32 };
 
+#if !defined(__CUDACC_RTC__)
 /// A matrix descriptor on the host, where its 18 bits of address count from `origin`, a multiple of 1024.
 struct SharedMatrix {
   std::uint64_t descriptor;
@@ -76,6 +77,7 @@ class HopperMachine {
  protected:
   ~HopperMachine() = default;
 };
+#endif
 
 /// The threads that run one wgmma together.
 constexpr int warpgroup_size = 4 * warp_size;

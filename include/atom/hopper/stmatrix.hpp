@@ -45,6 +45,7 @@ requires(Matrices == 1 || Matrices == 2 || Matrices == 4) struct SM90_STSM {
 #endif
   }
 
+#if !defined(__CUDACC_RTC__)
  private:
   struct Lane {
     void const* registers;
@@ -64,6 +65,7 @@ requires(Matrices == 1 || Matrices == 2 || Matrices == 4) struct SM90_STSM {
       for (int row = 0; row < 8; ++row) std::memcpy(static_cast<Lane*>(lanes[8 * j + row])->row, matrix[row], 16);
     }
   }
+#endif
 };
 
 /// @name Forms of stmatrix

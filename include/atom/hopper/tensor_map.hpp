@@ -1,9 +1,24 @@
 // Tensor maps: the driver's limits, and its encoding.
 #pragma once
 
-#include <string>
-
 #include "machine.hpp"
+
+#if defined(__CUDACC_RTC__)
+
+namespace tilework::detail {
+inline namespace TILEWORK_TARGET {
+
+/// The bytes of the `CUtensorMap` that the host passes, whose header NVRTC cannot read.
+struct alignas(128) TensorMap {
+  std::uint64_t opaque[16];
+};
+
+}  // namespace TILEWORK_TARGET
+}  // namespace tilework::detail
+
+#else
+
+#include <string>
 
 #if defined(__CUDACC__)
 #include <cuda.h>
@@ -79,3 +94,5 @@ inline TensorMap encode(TensorMapFields const& fields) { return fields; }
 
 }  // namespace TILEWORK_TARGET
 }  // namespace tilework::detail
+
+#endif

@@ -29,6 +29,17 @@ struct TmaLoad {
   std::uint16_t ranks;
 };
 
+namespace detail {
+
+/// Element `i` of a tuple of static integers, or `i` itself past the tuple's end.
+template <class Modes, int... J>
+TILEWORK_HOST_DEVICE constexpr int entry_or_index(Modes modes, int i, Indices<J...>) {
+  int const entries[] = {get<J>(modes)...};
+  return i < int(sizeof...(J)) ? entries[i] : i;
+}
+
+}  // namespace detail
+
 inline namespace TILEWORK_TARGET {
 
 /// A TMA operation with its tensor map. It reaches a kernel as a `__grid_constant__` parameter, and is not copied
@@ -39,14 +50,12 @@ struct TmaCopy {
   using ValType = T;
   using BoxShape = tuple_element_t<0, Box>;
   using Description = tuple<Int<int(sizeof(T))>, Box>;
+  static constexpr int dimensions = Rank;
   detail::TensorMap map;
 
   /// The tensor's mode that is TMA's dimension `i`.
   TILEWORK_HOST_DEVICE static constexpr int mode_of(int i) {
-    int mode = i;
-    for_each(make_int_sequence<rank_v<BoxShape>>{},
-             [&](auto j) { mode = i == j ? get<decltype(j)::value>(tuple_element_t<1, Box>{}) : mode; });
-    return mode;
+    return detail::entry_or_index(tuple_element_t<1, Box>{}, i, make_int_sequence<rank_v<BoxShape>>{});
   }
 
   /// What stands for the global tensor in a kernel: its coordinates, to be tiled as the data would be.
@@ -66,6 +75,7 @@ struct TmaCopy {
   }
 };
 
+#if !defined(__CUDACC_RTC__)
 /// The copy between tiles of `global` and shared tiles laid out as `shared`, whose modes are the tensor's first ones.
 /// What TMA cannot address is refused with the reason: at compile time for the shared layout, and with
 /// `std::invalid_argument` for the tensor's address, extents and strides.
@@ -95,12 +105,26 @@ auto make_tma_copy(Op, Global const& global, Shared const& shared) {
   (detail::IndicesTo<Global::rank>{});
   return Copy{detail::encode(fields)};
 }
+#endif
 
 }  // namespace TILEWORK_TARGET
 
 namespace detail {
 
-/// Calls `move(corner, address)` for each box, with the corner in TMA's order.
+/// The coordinates of a box, in TMA's order.
+template <class Tma, class = IndicesTo<Tma::dimensions>>
+struct Corner;
+template <class Tma, int... J>
+struct Corner<Tma, Indices<J...>> {
+  int at[sizeof...(J)];
+
+  template <TupleLike Coordinate>
+  TILEWORK_DEVICE explicit Corner(Coordinate const& coord) : at{int(get<Tma::mode_of(J)>(coord))...} {
+    static_assert(rank_v<Coordinate> == Tma::dimensions, "copy: TMA's coordinates must come from its get_tma_tensor");
+  }
+};
+
+/// Calls `move(corner, address)` for each box.
 template <class Tma, TensorLike Coordinates, TensorLike Shared, class Move>
 TILEWORK_DEVICE void for_each_box(Coordinates const& coordinates, Shared const& shared, Move const& move) {
   static_assert(RequireArchitecture<90 + 0 * sizeof(Tma)>::value);
@@ -113,13 +137,8 @@ TILEWORK_DEVICE void for_each_box(Coordinates const& coordinates, Shared const& 
   require_swizzle_aligned(data, first, tuple_element_t<2, tuple_element_t<1, typename Tma::Description>>::value,
                           "copy: for TMA, a swizzled tile must be aligned to 8 of its rows");
   require_aligned(data + first, 128);
-  repeat(size(get<0>(boxes)), [&](int i) {
-    auto const coord = *(coordinates.data() + get<1>(boxes)(i));
-    constexpr int rank = rank_v<decltype(coord)>;
-    int corner[rank];
-    for_each(make_int_sequence<rank>{}, [&](auto j) { corner[j] = int(get<Tma::mode_of(decltype(j)::value)>(coord)); });
-    move(corner, data + first + get<0>(boxes)(i));
-  });
+  repeat(size(get<0>(boxes)),
+         [&](int i) { move(Corner<Tma>(*(coordinates.data() + get<1>(boxes)(i))), data + first + get<0>(boxes)(i)); });
 }
 
 #if defined(__CUDA_ARCH__)
@@ -155,27 +174,31 @@ TILEWORK_DEVICE void issue_tma(TensorMap const& map, int const (&c)[Rank], std::
 
 /// Starts the load of a tile of `get_tma_tensor` into a shared tile. One thread calls it.
 template <class Tma, TensorLike From, TensorLike To>
-TILEWORK_DEVICE void copy(TmaLoad<Tma> const& load, From const& from, To&& to) {
-  detail::for_each_box<Tma>(from, to, [&](auto const& corner, void* tile) {
+TILEWORK_DEVICE void copy([[maybe_unused]] TmaLoad<Tma> const& load, From const& from, To&& to) {
+  detail::for_each_box<Tma>(
+      from, to, [&]([[maybe_unused]] detail::Corner<Tma> const& corner, [[maybe_unused]] void* tile) {
 #if defined(__CUDA_ARCH__)
-    detail::issue_tma<typename Tma::Operation>(load.tma.map, corner, detail::shared_address(tile),
-                                               detail::shared_address(&load.barrier), load.ranks);
+        detail::issue_tma<typename Tma::Operation>(load.tma.map, corner.at, detail::shared_address(tile),
+                                                   detail::shared_address(&load.barrier), load.ranks);
 #elif !defined(__CUDACC__)
-    HopperMachine::current().load_box(load.tma.map, corner, tile, &load.barrier, load.ranks);
+    HopperMachine::current().load_box(load.tma.map, corner.at, tile, &load.barrier, load.ranks);
 #endif
-  });
+      });
 }
 
 /// Starts the store of a shared tile to a tile of `get_tma_tensor`. One thread calls it.
 template <class T, int Rank, class Box, TensorLike From, TensorLike To>
-TILEWORK_DEVICE void copy(TmaCopy<SM90_TMA_STORE, T, Rank, Box> const& store, From const& from, To&& to) {
-  detail::for_each_box<TmaCopy<SM90_TMA_STORE, T, Rank, Box>>(to, from, [&](auto const& corner, void const* tile) {
+TILEWORK_DEVICE void copy([[maybe_unused]] TmaCopy<SM90_TMA_STORE, T, Rank, Box> const& store, From const& from,
+                          To&& to) {
+  using Tma = TmaCopy<SM90_TMA_STORE, T, Rank, Box>;
+  detail::for_each_box<Tma>(
+      to, from, [&]([[maybe_unused]] detail::Corner<Tma> const& corner, [[maybe_unused]] void const* tile) {
 #if defined(__CUDA_ARCH__)
-    detail::issue_tma<SM90_TMA_STORE>(store.map, corner, detail::shared_address(tile), 0, 0);
+        detail::issue_tma<SM90_TMA_STORE>(store.map, corner.at, detail::shared_address(tile), 0, 0);
 #elif !defined(__CUDACC__)
-    HopperMachine::current().store_box(store.map, corner, tile);
+    HopperMachine::current().store_box(store.map, corner.at, tile);
 #endif
-  });
+      });
 }
 
 /// Fetches the tensor map, so that the first copy need not wait for it.

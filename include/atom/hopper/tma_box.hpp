@@ -10,7 +10,7 @@ namespace engine {
 ///
 /// TMA writes a box compactly, one dimension after another. So the box follows the shared layout from offset 0 for as
 /// long as each next stride starts a new mode or continues the last. The tile is then a whole number of boxes.
-constexpr Node tma_box(Workspace& w, Node const& shared, Node const& element_bytes) {
+TILEWORK_CONSTEXPR Node tma_box(Workspace& w, Node const& shared, Node const& element_bytes) {
   constexpr int64_t most_in_a_dimension = 256;
   int64_t const bytes = element_bytes.extent.number;
   int64_t const row_bytes = swizzled_row_bytes(w, shared, bytes);
@@ -53,7 +53,7 @@ constexpr Node tma_box(Workspace& w, Node const& shared, Node const& element_byt
 
 /// The shared offset and the global coordinate of each box's corner, as layouts of its number. `map` is (bytes of an
 /// element, what `tma_box` gave for the map).
-constexpr Node tma_boxes(Workspace& w, Node const& coordinates, Node const& shared, Node const& map) {
+TILEWORK_CONSTEXPR Node tma_boxes(Workspace& w, Node const& coordinates, Node const& shared, Node const& map) {
   Node const wanted = map[1];
   Node const plain = domain(shared);
   Node const box = wanted[0];
@@ -83,7 +83,7 @@ constexpr Node tma_boxes(Workspace& w, Node const& coordinates, Node const& shar
 }
 
 /// The first stride of 1 must be in the mode that the shared layout has contiguous.
-constexpr Node tma_source(Workspace& w, Node const& global, Node const& order) {
+TILEWORK_CONSTEXPR Node tma_source(Workspace& w, Node const& global, Node const& order) {
   if (global.rank < order.rank || global.rank > 5)
     w.refuse("TMA takes up to 5 modes, and the shared layout has {}", order.rank);
   for (Node const& mode : global) {

@@ -2,34 +2,42 @@
 //
 // The operands of an `asm` cannot come from a template. So it always takes the 128 accumulators of the widest
 // instruction, and a constant string after the last one in use opens a PTX comment around the rest. Constant strings
-// also give the shape and the types. They need nvcc or NVRTC 12.5.
+// also give the shape and the types. They need nvcc or NVRTC 12.5. clang has no such operands, but from version 21 on
+// takes the whole text as a constant.
 #pragma once
 
 #include "machine.hpp"
 
 namespace tilework::detail {
 
-constexpr char const* name_of(WgmmaType type) {
+TILEWORK_CONSTEXPR char const* name_of(WgmmaType type) {
   constexpr char const* names[] = {"f16", "bf16", "tf32", "e4m3", "e5m2", "s8", "u8", "f32", "s32"};
   return names[int(type)];
 }
 
+/// Text that is put together at compile time.
+template <int Capacity>
+struct AsmText {
+  char chars[Capacity] = {};
+  int length = 0;
+
+  TILEWORK_CONSTEXPR AsmText& operator<<(char const* text) {
+    while (*text != '\0') chars[length++] = *text++;
+    return *this;
+  }
+  TILEWORK_CONSTEXPR AsmText& operator<<(int number) {
+    if (number >= 10) *this << number / 10;
+    chars[length++] = char('0' + number % 10);
+    return *this;
+  }
+  TILEWORK_CONSTEXPR char const* data() const { return chars; }
+  TILEWORK_CONSTEXPR std::size_t size() const { return length; }
+};
+
 /// The parts of an instruction's text, as arrays.
 template <int N, int K, WgmmaType Sum, WgmmaType A, WgmmaType B, bool AInRegisters, bool ATransposed, bool BTransposed>
 struct WgmmaText {
-  struct Text {
-    char chars[32] = {};
-    int length = 0;
-    constexpr Text& operator<<(char const* text) {
-      while (*text != '\0') chars[length++] = *text++;
-      return *this;
-    }
-    constexpr Text& operator<<(int number) {
-      if (number >= 10) *this << number / 10;
-      chars[length++] = char('0' + number % 10);
-      return *this;
-    }
-  };
+  using Text = AsmText<32>;
   static constexpr Text shape_and_types = Text{} << "m64n" << N << "k" << K << "." << name_of(Sum) << "." << name_of(A)
                                                  << "." << name_of(B);
   /// Floats are followed by the signs of A and B, and 16-bit floats also by whether those in shared memory are
@@ -55,6 +63,16 @@ struct AsmComment {
   static constexpr char value[] = {Opens ? '/' : ' ', Opens ? '*' : ' ', '\0'};
 };
 
+/// The whole instruction, for clang. Operands 0 to 127 are the accumulators, 128 is B, and the rest are A.
+template <class Parts, int Registers, bool AInRegisters>
+TILEWORK_CONSTEXPR auto whole_wgmma_text() {
+  AsmText<768> text;
+  text << "wgmma.mma_async.sync.aligned." << Parts::shape_and_types.chars;
+  for (int i = 0; i < Registers; ++i) text << (i == 0 ? " {%" : ",%") << i;
+  return text << "}, " << (AInRegisters ? "{%129,%130,%131,%132}" : "%129") << ", %128, 1" << Parts::last_operands.chars
+              << ";";
+}
+
 #if defined(__CUDA_ARCH__)
 
 // clang-format off
@@ -79,11 +97,18 @@ struct AsmComment {
 #define TILEWORK_DETAIL_WORD(I) "+r"(d[I])
 #define TILEWORK_DETAIL_END(I) "C"(AsmComment<2 * (I) + 2 == Registers>::value)
 
+#if defined(__clang__) && defined(__CUDA__)
+#define TILEWORK_DETAIL_WGMMA(ACCUMULATOR, A_TEXT, ...)                                  \
+  asm volatile((whole_wgmma_text<Text, Registers, std::is_array_v<A>>())                 \
+               : TILEWORK_DETAIL_64(ACCUMULATOR, 0), TILEWORK_DETAIL_64(ACCUMULATOR, 64) \
+               : "l"(b), __VA_ARGS__)
+#else
 #define TILEWORK_DETAIL_WGMMA(ACCUMULATOR, A_TEXT, ...)                                              \
   asm volatile("wgmma.mma_async.sync.aligned.%192 {" TILEWORK_DETAIL_PAIRS " */}, " A_TEXT ", %194, 1%193;" \
                : TILEWORK_DETAIL_64(ACCUMULATOR, 0), TILEWORK_DETAIL_64(ACCUMULATOR, 64)             \
                : TILEWORK_DETAIL_64(TILEWORK_DETAIL_END, 0), "C"(AsmString<Text::shape_and_types>::value), \
                  "C"(AsmString<Text::last_operands>::value), "l"(b), __VA_ARGS__)
+#endif
 // clang-format on
 
 /// `a` is a descriptor, or four registers.

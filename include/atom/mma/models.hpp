@@ -5,6 +5,8 @@
 #include "layouts.hpp"
 #include "traits.hpp"
 
+#if !defined(__CUDACC_RTC__)
+
 namespace tilework::detail {
 
 /// The float in the low bits of `code`, which has a sign, `Exponent` bits and `Mantissa` bits.
@@ -138,3 +140,5 @@ void simulate(ThreadMma<Sum, A, B, M, K>, MmaLane lane) {
 }
 
 }  // namespace tilework::detail
+
+#endif

@@ -24,6 +24,7 @@ concept MmaOperation = requires {
   typename MMA_Traits<Op>::Shape_MNK;
 };
 
+#if !defined(__CUDACC_RTC__)
 /// One lane's registers, as the CPU model of a warp-wide MMA sees them.
 struct MmaLane {
   void* d;
@@ -46,5 +47,6 @@ struct MmaLane {
   /// One of the lanes that a model is given.
   static MmaLane const& of(void* const* lanes, int lane) { return *static_cast<MmaLane const*>(lanes[lane]); }
 };
+#endif
 
 }  // namespace tilework

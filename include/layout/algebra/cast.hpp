@@ -8,7 +8,7 @@ namespace detail {
 namespace engine {
 
 /// The swizzle of `layout` over another plain layout, for elements that are `factor` times as wide, or as narrow.
-constexpr Node rescale_swizzle(Workspace& w, Node const& layout, Node const& plain, Value factor, bool wider) {
+TILEWORK_CONSTEXPR Node rescale_swizzle(Workspace& w, Node const& layout, Node const& plain, Value factor, bool wider) {
   if (!layout[0].is(Kind::swizzle) || !layout[2].is_plain_layout())
     return w.refuse("only a swizzle of a plain layout can be recast");
   SwizzleBits const swizzle(w, layout[0]);
@@ -26,7 +26,7 @@ constexpr Node rescale_swizzle(Workspace& w, Node const& layout, Node const& pla
 
 /// Each leaf either steps over whole wide elements, or helps to fill one. With `whole`, they must fill it completely;
 /// without, a narrow element may stand for itself and the gap after it.
-constexpr Node widen(Workspace& w, Node const& layout, Value factor, bool whole) {
+TILEWORK_CONSTEXPR Node widen(Workspace& w, Node const& layout, Value factor, bool whole) {
   w.require(0 < factor, "the factor {} is not positive", factor);
   if (factor.is(1) || w.refused) return layout;
   if (layout.is(Kind::composed))
@@ -54,7 +54,8 @@ constexpr Node widen(Workspace& w, Node const& layout, Value factor, bool whole)
 
   Value filled = whole ? 1 : 0;  // 0 until the first part sets the width of a narrow element
   Value tight = 1;
-  for (Node const& part : sort_by_stride(w, parts).leaves) {
+  List const rising = sort_by_stride(w, parts).leaves;
+  for (Node const& part : rising) {
     Value const idle = equal(part.extent, 1);
     tight = both(tight, either(idle, either(equal(filled, 0), equal(filled, part.stride))));
     filled = choose(idle, filled, part.extent * part.stride);
@@ -64,13 +65,13 @@ constexpr Node widen(Workspace& w, Node const& layout, Value factor, bool whole)
   return graft(w, layout, flat);
 }
 
-constexpr Node upcast(Workspace& w, Node const& layout, Node const& factor) {
+TILEWORK_CONSTEXPR Node upcast(Workspace& w, Node const& layout, Node const& factor) {
   return widen(w, layout, factor.extent, false);
 }
 
 /// One leaf of stride 1 takes the narrow elements of each wide one. Failing that a leaf of extent 1 does, or a new
 /// mode.
-constexpr Node downcast(Workspace& w, Node const& layout, Node const& by) {
+TILEWORK_CONSTEXPR Node downcast(Workspace& w, Node const& layout, Node const& by) {
   Value const factor = by.extent;
   w.require(0 < factor, "the factor {} is not positive", factor);
   if (factor.is(1) || w.refused) return layout;
@@ -100,7 +101,7 @@ constexpr Node downcast(Workspace& w, Node const& layout, Node const& by) {
 }
 
 /// From elements of `from` bits to elements of `to` bits, on exactly the same bytes.
-constexpr Node recast(Workspace& w, Node const& layout, Node const& from, Node const& to) {
+TILEWORK_CONSTEXPR Node recast(Workspace& w, Node const& layout, Node const& from, Node const& to) {
   if (!both(0 < from.extent, 0 < to.extent).is(1)) return w.refuse("the widths must be positive and static");
   int64_t common = from.extent.number;
   for (int64_t other = to.extent.number; other != 0;) {

@@ -9,7 +9,7 @@ namespace engine {
 
 /// Merges neighbours that are known to continue one another, and drops modes of extent 1.
 /// With `keep_last`, a last leaf of extent 1 stays, because it is the one that counts on past the size.
-constexpr List merge(Workspace& w, List const& flat, bool keep_last) {
+TILEWORK_CONSTEXPR List merge(Workspace& w, List const& flat, bool keep_last) {
   List merged(w);
   for (int i = 0; i < flat.size(); ++i) {
     Node const& next = flat[i];
@@ -25,7 +25,7 @@ constexpr List merge(Workspace& w, List const& flat, bool keep_last) {
 }
 
 /// A layout as a mixed radix: the digits of an index are its coordinates in these modes, and the last is unbounded.
-constexpr List radix(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR List radix(Workspace& w, Node const& layout) {
   List modes = merge(w, leaves(w, layout), true);
   if (modes.size() == 0) modes.push(unit());
   return modes;
@@ -34,7 +34,8 @@ constexpr List radix(Workspace& w, Node const& layout) {
 /// Applies `function` to each mode of `layout` that has a partner in the tuple `guide`. Other modes stay, or are
 /// dropped.
 template <class Function>
-constexpr Node by_mode(Workspace& w, Node const& layout, Node const& guide, bool keep_others, Function function) {
+TILEWORK_CONSTEXPR Node by_mode(Workspace& w, Node const& layout, Node const& guide, bool keep_others,
+                                Function function) {
   if (guide.rank > layout.rank) {
     w.refuse("{} has {} modes, but {} has only {}", guide, guide.rank, layout, layout.rank);
     return layout;
@@ -45,7 +46,7 @@ constexpr Node by_mode(Workspace& w, Node const& layout, Node const& guide, bool
   return modes.nest();
 }
 
-constexpr Node coalesce(Workspace& w, Node const& layout, Node const& profile = keep()) {
+TILEWORK_CONSTEXPR Node coalesce(Workspace& w, Node const& layout, Node const& profile = keep()) {
   if (profile.is(Kind::tuple)) return by_mode(w, layout, profile, true, coalesce);
   List const flat = leaves(w, layout);
   for (Node const& mode : flat) {
@@ -54,13 +55,13 @@ constexpr Node coalesce(Workspace& w, Node const& layout, Node const& profile = 
   return merge(w, flat, false).layout();
 }
 
-constexpr Node flatten(Workspace& w, Node const& node) {
+TILEWORK_CONSTEXPR Node flatten(Workspace& w, Node const& node) {
   if (node.is(Kind::composed)) return with_domain(w, node, flatten(w, domain(node)));
   return node.branches() ? leaves(w, node).as(node.kind) : node;
 }
 
 /// Gives extent 1 to the leaves whose stride is known to be 0.
-constexpr Node drop_known_repeats(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR Node drop_known_repeats(Workspace& w, Node const& layout) {
   List const flat = leaves(w, layout);
   for (Node& mode : flat) {
     if (mode.stride.is(0) && !mode.extent.is(0)) mode.extent = 1;
@@ -68,13 +69,13 @@ constexpr Node drop_known_repeats(Workspace& w, Node const& layout) {
   return graft(w, layout, flat);
 }
 
-constexpr void require_no_hidden_repeat(Workspace& w, Node const& mode) {
+TILEWORK_CONSTEXPR void require_no_hidden_repeat(Workspace& w, Node const& mode) {
   w.require(either(!equal(mode.stride, 0), mode.extent <= 1),
             "the mode {}:0 has a run-time stride, so the result's type cannot show that it repeats; make the 0 static",
             mode.extent);
 }
 
-constexpr Node filter_zeros(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR Node filter_zeros(Workspace& w, Node const& layout) {
   List const flat = leaves(w, drop_known_repeats(w, layout));
   for (Node& mode : flat) {
     if (mode.stride.known()) continue;
@@ -84,7 +85,7 @@ constexpr Node filter_zeros(Workspace& w, Node const& layout) {
   return graft(w, layout, flat);
 }
 
-constexpr Node filter(Workspace& w, Node const& layout, Node const& profile) {
+TILEWORK_CONSTEXPR Node filter(Workspace& w, Node const& layout, Node const& profile) {
   if (profile.is(Kind::tuple)) return by_mode(w, layout, profile, true, filter);
   return coalesce(w, filter_zeros(w, layout));
 }

@@ -8,7 +8,7 @@ namespace detail {
 namespace engine {
 
 /// The longest run that a swizzled layout keeps in order, or 0 for no limit.
-constexpr int64_t longest_run(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR int64_t longest_run(Workspace& w, Node const& layout) {
   if (layout.is_plain_layout()) return 0;
   if (!layout[0].is(Kind::swizzle) || !layout[2].is_plain_layout()) return 1;
   int64_t run = SwizzleBits(w, layout[0]).grain();
@@ -17,7 +17,7 @@ constexpr int64_t longest_run(Workspace& w, Node const& layout) {
 }
 
 /// Whether, in index order, a layout is runs of `count` adjacent values that each start at a multiple of `count`.
-constexpr Value in_aligned_runs(Workspace& w, Node const& layout, Value count) {
+TILEWORK_CONSTEXPR Value in_aligned_runs(Workspace& w, Node const& layout, Value count) {
   if (count.is(1)) return 1;
   List const modes = merge(w, leaves(w, domain(layout)), false);
   if (modes.size() == 0 || has_axes(domain(layout))) return 0;
@@ -34,7 +34,7 @@ constexpr Value in_aligned_runs(Workspace& w, Node const& layout, Value count) {
 /// Walks the offsets 0, 1, 2... through one layout, as far as static values show them.
 class AdjacentWalk {
  public:
-  constexpr AdjacentWalk(Workspace& w, Node const& layout) : sorted_(w), position_(w) {
+  TILEWORK_CONSTEXPR AdjacentWalk(Workspace& w, Node const& layout) : sorted_(w), position_(w) {
     Value position = 1;
     for (Node const& mode : merge(w, leaves(w, layout), false)) {
       if (mode.stride.known() && mode.extent.known() && mode.axis == 0 && position.known()) {
@@ -46,7 +46,7 @@ class AdjacentWalk {
   }
 
   /// The indices that give the offsets `offset`, `2 * offset` and on.
-  constexpr Node at(int64_t offset) const {
+  TILEWORK_CONSTEXPR Node at(int64_t offset) const {
     for (int i = 0; i < sorted_.size(); ++i) {
       int64_t const stride = sorted_[i].stride.number;
       if (stride <= 0 || offset % stride != 0 || offset / stride >= sorted_[i].extent.number) continue;
@@ -60,7 +60,7 @@ class AdjacentWalk {
   List position_;
 };
 
-constexpr Node max_common_layout(Workspace& w, Node const& a, Node const& b) {
+TILEWORK_CONSTEXPR Node max_common_layout(Workspace& w, Node const& a, Node const& b) {
   AdjacentWalk const in_a(w, domain(a));
   AdjacentWalk const in_b(w, domain(b));
   int64_t limit = INT64_MAX;
@@ -80,7 +80,7 @@ constexpr Node max_common_layout(Workspace& w, Node const& a, Node const& b) {
   return merge(w, common, false).layout();
 }
 
-constexpr Node max_common_vector(Workspace& w, Node const& a, Node const& b) {
+TILEWORK_CONSTEXPR Node max_common_vector(Workspace& w, Node const& a, Node const& b) {
   return number(size(max_common_layout(w, a, b)));
 }
 

@@ -8,7 +8,7 @@ namespace detail {
 namespace engine {
 
 /// Gives the leaves of `shape` consecutive strides from `next` on. A leaf of extent 1 gets stride 0.
-constexpr Node pack(Workspace& w, Node const& shape, Value& next, bool last_fastest = false) {
+TILEWORK_CONSTEXPR Node pack(Workspace& w, Node const& shape, Value& next, bool last_fastest = false) {
   if (!shape.branches()) {
     Value const stride = shape.extent.is(1) ? 0 : next;
     next = next * shape.extent;
@@ -24,30 +24,30 @@ constexpr Node pack(Workspace& w, Node const& shape, Value& next, bool last_fast
 }
 
 /// For an operation that is only the test of its signature.
-constexpr Node nothing(Workspace&, Node const&) { return keep(); }
+TILEWORK_CONSTEXPR Node nothing(Workspace&, Node const&) { return keep(); }
 
-constexpr Node column_major(Workspace& w, Node const& shape) {
+TILEWORK_CONSTEXPR Node column_major(Workspace& w, Node const& shape) {
   Value next = 1;
   return pack(w, shape, next);
 }
 
-constexpr Node row_major(Workspace& w, Node const& shape) {
+TILEWORK_CONSTEXPR Node row_major(Workspace& w, Node const& shape) {
   Value next = 1;
   return pack(w, shape, next, true);
 }
 
-constexpr Node compact_col_major(Workspace& w, Node const& shape) { return stride(w, column_major(w, shape)); }
-constexpr Node compact_row_major(Workspace& w, Node const& shape) { return stride(w, row_major(w, shape)); }
+TILEWORK_CONSTEXPR Node compact_col_major(Workspace& w, Node const& shape) { return stride(w, column_major(w, shape)); }
+TILEWORK_CONSTEXPR Node compact_row_major(Workspace& w, Node const& shape) { return stride(w, row_major(w, shape)); }
 
 /// The part of `shape` under each leaf of `order`.
-constexpr void collect_under(Workspace& w, Node const& shape, Node const& order, List& parts) {
+TILEWORK_CONSTEXPR void collect_under(Workspace& w, Node const& shape, Node const& order, List& parts) {
   if (!order.is(Kind::tuple)) return parts.push(shape);
   if (order.rank != shape.rank) w.refuse("the order {} is not nested as the shape {} is", order, shape);
   for (int i = 0; i < order.rank; ++i) collect_under(w, shape[i < shape.rank ? i : 0], order[i], parts);
 }
 
 /// Run-time ranks come after all static ones, so that the strides of a static shape stay static. Ties go by position.
-constexpr Node ordered(Workspace& w, Node const& shape, Node const& order, Value next) {
+TILEWORK_CONSTEXPR Node ordered(Workspace& w, Node const& shape, Node const& order, Value next) {
   List parts(w);
   collect_under(w, shape, order, parts);
   List const ranks = leaves(w, order);
@@ -65,21 +65,21 @@ constexpr Node ordered(Workspace& w, Node const& shape, Node const& order, Value
   return graft(w, order, parts);
 }
 
-constexpr Node make_ordered_layout(Workspace& w, Node const& shape, Node const& order) {
+TILEWORK_CONSTEXPR Node make_ordered_layout(Workspace& w, Node const& shape, Node const& order) {
   return ordered(w, shape, order, 1);
 }
 
 /// `compact` with the extents of `original` again, which `drop_known_repeats` took from the modes of stride 0.
-constexpr Node restore_zeros(Workspace& w, Node const& original, Node const& compact) {
+TILEWORK_CONSTEXPR Node restore_zeros(Workspace& w, Node const& original, Node const& compact) {
   return make_layout(w, shape(w, original), stride(w, compact));
 }
 
-constexpr Node make_layout_like(Workspace& w, Node const& any) {
+TILEWORK_CONSTEXPR Node make_layout_like(Workspace& w, Node const& any) {
   Node const layout = domain(any);
   return restore_zeros(w, layout, ordered(w, shape(w, drop_known_repeats(w, layout)), stride(w, layout), 1));
 }
 
-constexpr Node make_fragment_like(Workspace& w, Node const& any) {
+TILEWORK_CONSTEXPR Node make_fragment_like(Workspace& w, Node const& any) {
   Node const layout = domain(any);
   if (!layout.is_plain_layout() || layout.rank < 2 || !is_known(shape(w, layout)))
     return column_major(w, shape(w, layout));
@@ -92,7 +92,7 @@ constexpr Node make_fragment_like(Workspace& w, Node const& any) {
   return modes.nest();
 }
 
-constexpr Node identity_below(Workspace& w, Node const& shape, Axis axis, Axis place) {
+TILEWORK_CONSTEXPR Node identity_below(Workspace& w, Node const& shape, Axis axis, Axis place) {
   if (!shape.branches()) return leaf(shape.extent, 1, axis);
   if (shape.rank >= axis_radix || place > INT64_MAX / axis_radix)
     return w.refuse("a coordinate has at most 10 levels of at most 63 axes");
@@ -102,7 +102,7 @@ constexpr Node identity_below(Workspace& w, Node const& shape, Axis axis, Axis p
   return modes.nest();
 }
 
-constexpr Node make_identity_layout(Workspace& w, Node const& shape) { return identity_below(w, shape, 0, 1); }
+TILEWORK_CONSTEXPR Node make_identity_layout(Workspace& w, Node const& shape) { return identity_below(w, shape, 0, 1); }
 
 }  // namespace engine
 

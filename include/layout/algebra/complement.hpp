@@ -18,7 +18,7 @@ struct Gaps {
 constexpr int64_t no_hole = INT64_MAX;
 
 /// `target` is the size to be covered; it matters only where a run-time extent turns out to be 1.
-constexpr Gaps find_gaps(Workspace& w, Node const& layout, Value target) {
+TILEWORK_CONSTEXPR Gaps find_gaps(Workspace& w, Node const& layout, Value target) {
   Gaps gaps{List(w), 1, 0, no_hole};
   if (has_axes(layout)) w.refuse("{} gives coordinates, which have no gaps to fill", layout);
   w.require(!is_empty(layout), "an empty layout has no copies that could cover anything");
@@ -48,12 +48,12 @@ constexpr Gaps find_gaps(Workspace& w, Node const& layout, Value target) {
 }
 
 /// The gaps, then enough repeats for a cosize of `target`.
-constexpr Node fill_gaps(Workspace& w, Gaps gaps, Value target) {
+TILEWORK_CONSTEXPR Node fill_gaps(Workspace& w, Gaps gaps, Value target) {
   gaps.modes.push(leaf(ceil_div(target + choose(equal(target, 0), 0, gaps.unfilled), gaps.period), gaps.period));
   return merge(w, gaps.modes, false).layout();
 }
 
-constexpr Node complement(Workspace& w, Node const& layout, Node const& cotarget) {
+TILEWORK_CONSTEXPR Node complement(Workspace& w, Node const& layout, Node const& cotarget) {
   Value const target = size(cotarget);  // 1 when left out: only the gaps
   Gaps const gaps = find_gaps(w, layout, target);
   return cotarget.is(Kind::keep) ? merge(w, gaps.modes, false).layout() : fill_gaps(w, gaps, target);

@@ -18,7 +18,7 @@ struct Cuts {
 
 /// Cuts each leaf once for each mode of A, in order. This answers when strides and extents divide one another, and it
 /// keeps a piece static whenever the mode that it lies in is.
-constexpr Cuts cut_at_modes(Workspace& w, List const& a, List const& b) {
+TILEWORK_CONSTEXPR Cuts cut_at_modes(Workspace& w, List const& a, List const& b) {
   int const last = a.size() - 1;
   Cuts cuts{List(w), 1};
   List reached(w);
@@ -53,12 +53,13 @@ constexpr Cuts cut_at_modes(Workspace& w, List const& a, List const& b) {
 /// Cuts each leaf wherever a digit would first carry, and refuses what is not exact, unless `excused` holds.
 class CarryCutter {
  public:
-  constexpr CarryCutter(Workspace& w, List const& a, Value excused) : w_(w), a_(a), reached_(w), excused_(excused) {
+  TILEWORK_CONSTEXPR CarryCutter(Workspace& w, List const& a, Value excused)
+      : w_(w), a_(a), reached_(w), excused_(excused) {
     for (int j = 0; j + 1 < a.size(); ++j) reached_.push(number(0));
   }
 
   /// Gives exactly `count` pieces; or, if that is 0, as many as the known values call for.
-  constexpr Node cut(Node const& walk, int count) {
+  TILEWORK_CONSTEXPR Node cut(Node const& walk, int count) {
     List pieces(w_);
     Value left = walk.extent;
     Value step = choose(left <= 1, 0, walk.stride);
@@ -83,7 +84,7 @@ class CarryCutter {
     return pieces.layout();
   }
 
-  constexpr void finish() {
+  TILEWORK_CONSTEXPR void finish() {
     for (int j = 0; j < reached_.size(); ++j) {
       require(reached_[j].extent < a_[j].extent,
               "the steps add up to position {} in a mode of extent {}, and strides cannot express the carry; "
@@ -93,11 +94,11 @@ class CarryCutter {
   }
 
  private:
-  constexpr void require(Value holds, char const* cause, Value a = 0, Value b = 0, Value c = 0) {
+  TILEWORK_CONSTEXPR void require(Value holds, char const* cause, Value a = 0, Value b = 0, Value c = 0) {
     w_.require(either(excused_, holds), cause, a, b, c);
   }
 
-  constexpr Node piece(Value run, List const& steps) {
+  TILEWORK_CONSTEXPR Node piece(Value run, List const& steps) {
     Node result = leaf(run, 0);
     for (int j = 0; j < a_.size(); ++j) {
       if (j < reached_.size()) reached_[j].extent = reached_[j].extent + (max(run, 1) - 1) * steps[j].extent;
@@ -118,7 +119,7 @@ class CarryCutter {
 };
 
 /// Merges the modes that turn out at run time to continue one another. A merged mode stays, with extent 1.
-constexpr List merge_at_run_time(Workspace& w, List const& modes) {
+TILEWORK_CONSTEXPR List merge_at_run_time(Workspace& w, List const& modes) {
   List merged(w);
   merged.push(modes[0]);
   for (int j = 1; j < modes.size(); ++j) {
@@ -134,7 +135,7 @@ constexpr List merge_at_run_time(Workspace& w, List const& modes) {
 
 /// Where run-time values decide whether `plain` is exact: takes its pieces if so, and otherwise those cut at carries.
 /// A static leaf cannot be chosen at run time, so there the two must agree.
-constexpr void choose_cuts(Workspace& w, List const& a, List const& b, Cuts const& plain) {
+TILEWORK_CONSTEXPR void choose_cuts(Workspace& w, List const& a, List const& b, Cuts const& plain) {
   CarryCutter cutter(w, merge_at_run_time(w, a), plain.exact);
   Value agree = 1;
   for (int i = 0; i < b.size(); ++i) {
@@ -159,7 +160,7 @@ constexpr void choose_cuts(Workspace& w, List const& a, List const& b, Cuts cons
 }
 
 /// The composition of the radix `a` with a plain layout.
-constexpr Node compose_radix(Workspace& w, List const& a, Node const& layout) {
+TILEWORK_CONSTEXPR Node compose_radix(Workspace& w, List const& a, Node const& layout) {
   List const b = leaves(w, layout);
   if (has_axes(layout)) return w.refuse("{} gives coordinates, which cannot be steps through a layout", layout), layout;
   if (a.size() > 1 && is_empty(layout).is(1)) {
@@ -187,18 +188,18 @@ constexpr Node compose_radix(Workspace& w, List const& a, Node const& layout) {
 }
 
 /// A tiler's leaf as a layout: the integer `n` means `n:1`.
-constexpr Node as_layout(Node const& tiler) {
+TILEWORK_CONSTEXPR Node as_layout(Node const& tiler) {
   return tiler.is(Kind::number) ? leaf(tiler.extent, tiler.extent.is(1) ? 0 : 1) : tiler;
 }
 
 /// The composition of a plain layout with a tiler.
-constexpr Node compose(Workspace& w, Node const& layout, Node const& tiler) {
+TILEWORK_CONSTEXPR Node compose(Workspace& w, Node const& layout, Node const& tiler) {
   if (tiler.is(Kind::keep)) return layout;
   if (tiler.is(Kind::tuple)) return by_mode(w, layout, tiler, false, compose);
   return compose_radix(w, radix(w, layout), as_layout(tiler));
 }
 
-constexpr Node composition(Workspace& w, Node const& outer, Node const& inner) {
+TILEWORK_CONSTEXPR Node composition(Workspace& w, Node const& outer, Node const& inner) {
   bool const is_function = outer.is(Kind::swizzle) || domain(outer).is_plain_layout();
   if (!is_function) return w.refuse("{} is neither a layout nor a swizzle", outer);
   if (outer.is(Kind::swizzle) && !inner.is(Kind::composed)) {
@@ -229,8 +230,8 @@ TILEWORK_DETAIL_OPERATION(composition, "**")
 /// composition(Layout<Shape<_8, _12>, Stride<_12, _1>>{}, Layout<_4, _2>{})  // _4:_24
 /// @endcode
 template <class A, class B>
-requires(Arranged<A> || SwizzleLike<A>) && (Tiler<B> || SwizzleLike<B>)TILEWORK_HOST_DEVICE
-    constexpr auto composition(A&& outer, B const& inner) {
+requires(Arranged<A> || SwizzleLike<A>) && (Tiler<B> || SwizzleLike<B>)TILEWORK_HOST_DEVICE TILEWORK_CONSTEXPR
+    auto composition(A&& outer, B const& inner) {
   return detail::rearrange<detail::op::composition>(outer, inner);
 }
 

@@ -8,7 +8,7 @@ namespace tilework {
 namespace detail {
 namespace engine {
 
-constexpr Node logical_divide(Workspace& w, Node const& layout, Node const& tiler) {
+TILEWORK_CONSTEXPR Node logical_divide(Workspace& w, Node const& layout, Node const& tiler) {
   if (tiler.is(Kind::keep)) return layout;
   if (tiler.is(Kind::tuple)) return by_mode(w, layout, tiler, true, logical_divide);
   Value const count = size(layout);
@@ -22,7 +22,7 @@ constexpr Node logical_divide(Workspace& w, Node const& layout, Node const& tile
 
 /// Turns modes `((a0,b0),(a1,b1),c)` into `((a0,a1),(b0,b1,c))`, as deep as the tiler goes.
 /// A mode under `_` is taken as already in two parts if it has two, and otherwise as one whole tile.
-constexpr Node unzip(Workspace& w, Node const& layout, Node const& tiler) {
+TILEWORK_CONSTEXPR Node unzip(Workspace& w, Node const& layout, Node const& tiler) {
   if (!tiler.is(Kind::tuple) || w.refused) return layout.rank == 2 ? layout : pair(w, layout, unit());
   List firsts(w);
   List seconds(w);
@@ -36,20 +36,20 @@ constexpr Node unzip(Workspace& w, Node const& layout, Node const& tiler) {
 }
 
 /// `(a,(b,c))` as `(a,b,c)`. With `both`, the modes of `a` are spread out too.
-constexpr Node spread_out(Workspace& w, Node const& zipped, bool both) {
+TILEWORK_CONSTEXPR Node spread_out(Workspace& w, Node const& zipped, bool both) {
   List modes(w);
   both&& zipped[0].rank > 1 ? modes.push_modes(zipped[0]) : modes.push(zipped[0]);
   zipped[1].rank > 1 ? modes.push_modes(zipped[1]) : modes.push(zipped[1]);
   return modes.nest();
 }
 
-constexpr Node zipped_divide(Workspace& w, Node const& layout, Node const& tiler) {
+TILEWORK_CONSTEXPR Node zipped_divide(Workspace& w, Node const& layout, Node const& tiler) {
   return unzip(w, logical_divide(w, layout, tiler), tiler);
 }
-constexpr Node tiled_divide(Workspace& w, Node const& layout, Node const& tiler) {
+TILEWORK_CONSTEXPR Node tiled_divide(Workspace& w, Node const& layout, Node const& tiler) {
   return spread_out(w, zipped_divide(w, layout, tiler), false);
 }
-constexpr Node flat_divide(Workspace& w, Node const& layout, Node const& tiler) {
+TILEWORK_CONSTEXPR Node flat_divide(Workspace& w, Node const& layout, Node const& tiler) {
   return spread_out(w, zipped_divide(w, layout, tiler), true);
 }
 

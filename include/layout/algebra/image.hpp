@@ -10,7 +10,7 @@ namespace engine {
 /// Finds whether known leaves reach an offset. This is subset sum, so it gives up after a fixed amount of work.
 class Search {
  public:
-  constexpr Search(Workspace& w, List const& flat) : sorted_(w), span_(w) {
+  TILEWORK_CONSTEXPR Search(Workspace& w, List const& flat) : sorted_(w), span_(w) {
     List upward(w);
     for (Node const& mode : flat) {
       if (mode.stride.number < 0) lowest_ = lowest_ + (mode.extent - 1) * mode.stride;
@@ -26,14 +26,14 @@ class Search {
   }
 
   /// True also if the search gave up.
-  constexpr bool may_reach(Value offset) {
+  TILEWORK_CONSTEXPR bool may_reach(Value offset) {
     Value const target = offset - lowest_;
     return !target.known() || search(sorted_.size() - 1, target.number);
   }
-  constexpr bool gave_up() const { return budget_ <= 0; }
+  TILEWORK_CONSTEXPR bool gave_up() const { return budget_ <= 0; }
 
  private:
-  constexpr bool search(int top, int64_t target) {
+  TILEWORK_CONSTEXPR bool search(int top, int64_t target) {
     if (--budget_ <= 0) return true;
     if (top < 0 || target < 0) return target == 0;
     int64_t const stride = sorted_[top].stride.number;
@@ -50,7 +50,7 @@ class Search {
   int budget_ = 4096;
 };
 
-constexpr Value span(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR Value span(Workspace& w, Node const& layout) {
   if (has_axes(layout)) w.refuse("{} gives coordinates, which take no storage", layout);
   Value total = 1;
   for (Node const& mode : leaves(w, layout)) total = total + (mode.extent - 1) * abs(mode.stride);
@@ -58,7 +58,8 @@ constexpr Value span(Workspace& w, Node const& layout) {
 }
 
 /// A swizzle moves offsets only within a block, so only the last block matters. It is searched from the top.
-constexpr Value swizzled_span(Workspace& w, SwizzleBits const& swizzle, Value offset, Node const& inner, Value end) {
+TILEWORK_CONSTEXPR Value swizzled_span(Workspace& w, SwizzleBits const& swizzle, Value offset, Node const& inner,
+                                       Value end) {
   Value const bound = ceil_div(end, swizzle.block()) * swizzle.block();
   if (!bound.known() || !inner.is_plain_layout() || !is_known(inner)) return bound;
   Search search(w, leaves(w, inner));
@@ -68,21 +69,21 @@ constexpr Value swizzled_span(Workspace& w, SwizzleBits const& swizzle, Value of
   return bound;
 }
 
-constexpr Value storage(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR Value storage(Workspace& w, Node const& layout) {
   if (layout.is_plain_layout()) return span(w, layout);
   if (!layout[0].is(Kind::swizzle)) return storage(w, layout[0]);
   Value const end = max(layout[1].extent + storage(w, layout[2]), 0);
   return swizzled_span(w, SwizzleBits(w, layout[0]), layout[1].extent, layout[2], end);
 }
 
-constexpr Node cosize(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR Node cosize(Workspace& w, Node const& layout) {
   Value const empty = is_empty(domain(layout));
   if (empty.is(1)) return number(0);
   Value const needed = storage(w, layout);
   return number(needed.is(1) ? needed : choose(empty, 0, needed));
 }
 
-constexpr Node nullspace(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR Node nullspace(Workspace& w, Node const& layout) {
   List modes(w);
   Value position = 1;
   for (Node const& mode : leaves(w, layout)) {

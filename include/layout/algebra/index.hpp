@@ -11,7 +11,7 @@ namespace engine {
 struct SwizzleBits {
   int64_t bits, base, shift;
 
-  constexpr SwizzleBits(Workspace& w, Node const& node)
+  TILEWORK_CONSTEXPR SwizzleBits(Workspace& w, Node const& node)
       : bits(node[0].extent.number), base(node[1].extent.number), shift(node[2].extent.number) {
     if (bits < 0 || base < 0 || base > 62 || shift < -62 || shift > 62 || bits > distance() ||
         base + bits + distance() > 62) {
@@ -20,15 +20,15 @@ struct SwizzleBits {
     }
   }
 
-  constexpr int64_t distance() const { return shift < 0 ? -shift : shift; }
+  TILEWORK_CONSTEXPR int64_t distance() const { return shift < 0 ? -shift : shift; }
   /// Offsets that stay together, in order.
-  constexpr int64_t grain() const { return int64_t(1) << base; }
+  TILEWORK_CONSTEXPR int64_t grain() const { return int64_t(1) << base; }
   /// An offset stays within its aligned block of this size.
-  constexpr int64_t block() const { return bits == 0 ? 1 : grain() << (bits + (shift < 0 ? -shift : 0)); }
+  TILEWORK_CONSTEXPR int64_t block() const { return bits == 0 ? 1 : grain() << (bits + (shift < 0 ? -shift : 0)); }
   /// Adding a multiple of this before the swizzle or after it is the same.
-  constexpr int64_t period() const { return bits == 0 ? 1 : grain() << (bits + distance()); }
+  TILEWORK_CONSTEXPR int64_t period() const { return bits == 0 ? 1 : grain() << (bits + distance()); }
 
-  constexpr Value operator()(Value offset) const {
+  TILEWORK_CONSTEXPR Value operator()(Value offset) const {
     Value const source = offset & ((grain() << bits) - grain()) << (shift > 0 ? shift : 0);
     Value const factor = int64_t(1) << distance();
     return offset ^ (shift > 0 ? source / factor : source * factor);
@@ -36,7 +36,7 @@ struct SwizzleBits {
 };
 
 /// Whether offsets need 64 bits: some leaf is that wide, or the known leaves together reach past 32.
-constexpr bool needs_64_bits(Node const& layout, Value& reach) {
+TILEWORK_CONSTEXPR bool needs_64_bits(Node const& layout, Value& reach) {
   if (layout.is(Kind::leaf)) {
     if (layout.extent.known() && layout.stride.known()) reach = reach + (layout.extent - 1) * abs(layout.stride);
     return is_wide(layout.extent) || is_wide(layout.stride) || is_wide(reach);
@@ -48,13 +48,13 @@ constexpr bool needs_64_bits(Node const& layout, Value& reach) {
 }
 
 /// `threadIdx.x` is unsigned; as a coordinate it is an `int`, unless the layout is 64 bits wide.
-constexpr Value as_index(Value index, bool wide) {
+TILEWORK_CONSTEXPR Value as_index(Value index, bool wide) {
   bool const is_unsigned = index.tape != nullptr && step_of(index).opcode == Opcode::unsigned_input;
   return is_unsigned && !wide ? with_width(index, false) : index;
 }
 
 /// The digits of `index` in the radix of `modes`. The last digit takes all that is left.
-constexpr List digits(Workspace& w, Value index, List const& modes) {
+TILEWORK_CONSTEXPR List digits(Workspace& w, Value index, List const& modes) {
   List result(w);
   for (int i = 0; i + 1 < modes.size(); ++i) {
     result.push(number(index % modes[i].extent));
@@ -71,14 +71,14 @@ class Walk {
   List varying;  // for each term, whether its stride waits for run time
   List kept;     // the modes under `_`
 
-  constexpr Walk(Workspace& w, Node const& layout, Node const& coord) : terms(w), varying(w), kept(w), w_(w) {
+  TILEWORK_CONSTEXPR Walk(Workspace& w, Node const& layout, Node const& coord) : terms(w), varying(w), kept(w), w_(w) {
     Value reach = 0;
     wide_ = needs_64_bits(layout, reach);
     visit(layout, coord);
   }
 
  private:
-  constexpr void visit(Node const& layout, Node const& coord) {
+  TILEWORK_CONSTEXPR void visit(Node const& layout, Node const& coord) {
     if (coord.is(Kind::keep)) return kept.push(layout);
     if (coord.is(Kind::number)) return fix(layout, as_index(coord.extent, wide_));
     if (coord.rank != layout.rank) {
@@ -88,7 +88,7 @@ class Walk {
     for (int i = 0; i < coord.rank; ++i) visit(layout[i], coord[i]);
   }
 
-  constexpr void fix(Node const& layout, Value index) {
+  TILEWORK_CONSTEXPR void fix(Node const& layout, Value index) {
     List const modes = radix(w_, layout);
     if (modes.size() > 1)
       w_.require(0 <= index, "the index {} is negative, and has no coordinate in nested modes", index);
@@ -108,7 +108,7 @@ class Walk {
 };
 
 /// Adds terms: an integer, or a tuple if they lie along axes.
-constexpr Node sum(Workspace& w, List const& terms) {
+TILEWORK_CONSTEXPR Node sum(Workspace& w, List const& terms) {
   Value plain = 0;
   int axes = 0;
   for (Node const& term : terms) {
@@ -129,7 +129,7 @@ constexpr Node sum(Workspace& w, List const& terms) {
 }
 
 /// The value of a layout or swizzle at a coordinate.
-constexpr Node index(Workspace& w, Node const& function, Node const& coord) {
+TILEWORK_CONSTEXPR Node index(Workspace& w, Node const& function, Node const& coord) {
   if (function.is(Kind::swizzle)) {
     if (!coord.is(Kind::number)) return w.refuse("a swizzle takes an offset, not {}", coord), number(0);
     return number(SwizzleBits(w, function)(coord.extent));
@@ -149,7 +149,7 @@ constexpr Node index(Workspace& w, Node const& function, Node const& coord) {
 
 /// The same offset as two terms, to be added to a pointer one after the other. In an unrolled loop the second is a
 /// constant that fits in the instruction, and the first takes only a few values.
-constexpr Node index_in_two(Workspace& w, Node const& layout, Node const& coord) {
+TILEWORK_CONSTEXPR Node index_in_two(Workspace& w, Node const& layout, Node const& coord) {
   if (layout.is(Kind::composed) && layout[0].is(Kind::swizzle) && !layout[1].extent.is(0) &&
       !has_axes(domain(layout))) {
     SwizzleBits const swizzle(w, layout[0]);
@@ -168,7 +168,7 @@ constexpr Node index_in_two(Workspace& w, Node const& layout, Node const& coord)
 }
 
 /// The layout of the modes under `_`, and the offset that the other modes fix.
-constexpr Node slice_and_offset(Workspace& w, Node const& coord, Node const& layout) {
+TILEWORK_CONSTEXPR Node slice_and_offset(Workspace& w, Node const& coord, Node const& layout) {
   if (coord.is(Kind::keep)) return branch(w, Kind::tuple, layout, number(0));
   Walk const walk(w, domain(layout), coord);
   if (!layout.is(Kind::composed)) return branch(w, Kind::tuple, walk.kept.nest(), sum(w, walk.terms));
@@ -187,7 +187,7 @@ constexpr Node slice_and_offset(Workspace& w, Node const& coord, Node const& lay
   return branch(w, Kind::tuple, branch(w, Kind::composed, layout[0], number(inside), inner[0]), number(outside));
 }
 
-constexpr Node slice(Workspace& w, Node const& coord, Node const& subject) {
+TILEWORK_CONSTEXPR Node slice(Workspace& w, Node const& coord, Node const& subject) {
   if (domain(subject).is_plain_layout()) return slice_and_offset(w, coord, subject)[0];
   if (coord.is(Kind::keep)) return subject;
   List kept(w);

@@ -9,7 +9,7 @@ namespace detail {
 namespace engine {
 
 /// Follows the strides 1, then that mode's extent, and so on, for as long as some leaf has the next.
-constexpr Node plain_right_inverse(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR Node plain_right_inverse(Workspace& w, Node const& layout) {
   if (has_axes(layout)) return w.refuse("{} gives coordinates, not offsets", layout);
   if (is_empty(layout).is(1)) return leaf(0, 0);
   List const unused = merge(w, leaves(w, layout), false);
@@ -63,7 +63,7 @@ constexpr Node plain_right_inverse(Workspace& w, Node const& layout) {
   return merge(w, chain, false).layout();
 }
 
-constexpr Node right_inverse(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR Node right_inverse(Workspace& w, Node const& layout) {
   if (layout.is_plain_layout()) return plain_right_inverse(w, layout);
   if (!layout[0].is(Kind::swizzle) || !layout[2].is_plain_layout() || !layout[1].extent.is(0)) {
     return w.refuse("only a swizzle of a plain layout at offset 0 has a right inverse");
@@ -86,7 +86,7 @@ constexpr Node right_inverse(Workspace& w, Node const& layout) {
 }
 
 /// The sorted strides are the radix of an offset, and each digit is the coordinate in one leaf.
-constexpr Node plain_left_inverse(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR Node plain_left_inverse(Workspace& w, Node const& layout) {
   if (has_axes(layout)) return w.refuse("{} gives coordinates, not offsets", layout);
   List const modes = radix(w, layout);
   Value last_position = 1;
@@ -122,7 +122,7 @@ constexpr Node plain_left_inverse(Workspace& w, Node const& layout) {
   return w.refused ? unit() : merge(w, result, false).layout();
 }
 
-constexpr Node left_inverse(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR Node left_inverse(Workspace& w, Node const& layout) {
   if (is_empty(domain(layout)).is(1)) return leaf(0, 0);
   if (layout.is_plain_layout()) return plain_left_inverse(w, layout);
   if (!layout[0].is(Kind::swizzle) || !layout[2].is_plain_layout()) {

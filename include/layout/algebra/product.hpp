@@ -9,30 +9,30 @@ namespace detail {
 namespace engine {
 
 /// Where each copy of `block` starts.
-constexpr Node place_copies(Workspace& w, Node const& block, Node const& copies) {
+TILEWORK_CONSTEXPR Node place_copies(Workspace& w, Node const& block, Node const& copies) {
   Gaps gaps = find_gaps(w, block, 0);
   gaps.modes.push(leaf(1, gaps.period));  // the last mode of a radix is unbounded, so there are always enough repeats
   return w.refused ? copies : compose_radix(w, merge(w, gaps.modes, true), copies);
 }
 
-constexpr Node logical_product(Workspace& w, Node const& block, Node const& tiler) {
+TILEWORK_CONSTEXPR Node logical_product(Workspace& w, Node const& block, Node const& tiler) {
   if (tiler.is(Kind::keep)) return block;
   if (tiler.is(Kind::tuple)) return by_mode(w, block, tiler, true, logical_product);
   return pair(w, block, place_copies(w, block, as_layout(tiler)));
 }
 
-constexpr Node zipped_product(Workspace& w, Node const& block, Node const& tiler) {
+TILEWORK_CONSTEXPR Node zipped_product(Workspace& w, Node const& block, Node const& tiler) {
   return unzip(w, logical_product(w, block, tiler), tiler);
 }
-constexpr Node tiled_product(Workspace& w, Node const& block, Node const& tiler) {
+TILEWORK_CONSTEXPR Node tiled_product(Workspace& w, Node const& block, Node const& tiler) {
   return spread_out(w, zipped_product(w, block, tiler), false);
 }
-constexpr Node flat_product(Workspace& w, Node const& block, Node const& tiler) {
+TILEWORK_CONSTEXPR Node flat_product(Workspace& w, Node const& block, Node const& tiler) {
   return spread_out(w, zipped_product(w, block, tiler), true);
 }
 
 /// Pairs each mode of the block with the same mode of its copies.
-constexpr Node product_by_rank(Workspace& w, Node const& block, Node const& copies, bool block_first) {
+TILEWORK_CONSTEXPR Node product_by_rank(Workspace& w, Node const& block, Node const& copies, bool block_first) {
   int const rank = block.rank > copies.rank ? block.rank : copies.rank;
   Node const inner = padded(w, block, rank);
   Node const outer = place_copies(w, inner, padded(w, copies, rank));
@@ -41,14 +41,14 @@ constexpr Node product_by_rank(Workspace& w, Node const& block, Node const& copi
   return modes.nest();
 }
 
-constexpr Node blocked_product(Workspace& w, Node const& block, Node const& copies) {
+TILEWORK_CONSTEXPR Node blocked_product(Workspace& w, Node const& block, Node const& copies) {
   return product_by_rank(w, block, copies, true);
 }
-constexpr Node raked_product(Workspace& w, Node const& block, Node const& copies) {
+TILEWORK_CONSTEXPR Node raked_product(Workspace& w, Node const& block, Node const& copies) {
   return product_by_rank(w, block, copies, false);
 }
 
-constexpr Node tile_to_shape(Workspace& w, Node const& block, Node const& target, Node const& order) {
+TILEWORK_CONSTEXPR Node tile_to_shape(Workspace& w, Node const& block, Node const& target, Node const& order) {
   if (block.rank > target.rank)
     return w.refuse("the block has {} modes, but the shape has only {}", block.rank, target.rank);
   Node const inner = padded(w, block, target.rank);
@@ -65,7 +65,7 @@ constexpr Node tile_to_shape(Workspace& w, Node const& block, Node const& target
   return blocked_product(w, inner, copies);
 }
 
-constexpr Node tile_to_shape_row_major(Workspace& w, Node const& block, Node const& target) {
+TILEWORK_CONSTEXPR Node tile_to_shape_row_major(Workspace& w, Node const& block, Node const& target) {
   List order(w);
   for (int i = 0; i < target.rank; ++i) order.push(number(target.rank - i));
   return tile_to_shape(w, block, target, order.tuple());

@@ -8,10 +8,10 @@ namespace tilework {
 namespace detail {
 namespace engine {
 
-constexpr Node size_of(Workspace&, Node const& node) { return number(size(node)); }
-constexpr Node rank_of(Workspace&, Node const& node) { return number(domain(node).rank); }
+TILEWORK_CONSTEXPR Node size_of(Workspace&, Node const& node) { return number(size(node)); }
+TILEWORK_CONSTEXPR Node rank_of(Workspace&, Node const& node) { return number(domain(node).rank); }
 
-constexpr Node depth_of(Workspace& w, Node const& any) {
+TILEWORK_CONSTEXPR Node depth_of(Workspace& w, Node const& any) {
   Node const node = domain(any);
   Value deepest = 0;
   if (!node.branches()) return number(0);
@@ -19,14 +19,14 @@ constexpr Node depth_of(Workspace& w, Node const& any) {
   return number(deepest + 1);
 }
 
-constexpr Node product_each(Workspace& w, Node const& shape) {
+TILEWORK_CONSTEXPR Node product_each(Workspace& w, Node const& shape) {
   List sizes(w);
   for (Node const& mode : shape) sizes.push(number(size(mode)));
   return sizes.tuple();
 }
 
 /// Two tuples divide mode by mode. An integer is divided out of a tuple's modes from the first on.
-constexpr Node divide_shape(Workspace& w, Node const& shape, Node const& by, bool exactly) {
+TILEWORK_CONSTEXPR Node divide_shape(Workspace& w, Node const& shape, Node const& by, bool exactly) {
   if (!shape.branches()) {
     Value const divisor = size(by);
     w.require(0 < divisor, "the divisor is 0");
@@ -46,12 +46,14 @@ constexpr Node divide_shape(Workspace& w, Node const& shape, Node const& by, boo
   return modes.tuple();
 }
 
-constexpr Node ceil_div_shape(Workspace& w, Node const& shape, Node const& by) {
+TILEWORK_CONSTEXPR Node ceil_div_shape(Workspace& w, Node const& shape, Node const& by) {
   return divide_shape(w, shape, by, false);
 }
-constexpr Node shape_div(Workspace& w, Node const& shape, Node const& by) { return divide_shape(w, shape, by, true); }
+TILEWORK_CONSTEXPR Node shape_div(Workspace& w, Node const& shape, Node const& by) {
+  return divide_shape(w, shape, by, true);
+}
 
-constexpr Node round_up(Workspace& w, Node const& shape, Node const& to) {
+TILEWORK_CONSTEXPR Node round_up(Workspace& w, Node const& shape, Node const& to) {
   if (shape.branches() != to.branches() || to.rank > shape.rank)
     return w.refuse("{} is not nested as {} is", to, shape), shape;
   if (!shape.branches()) return number(ceil_div_shape(w, shape, to).extent * to.extent);
@@ -60,7 +62,7 @@ constexpr Node round_up(Workspace& w, Node const& shape, Node const& to) {
   return modes.tuple();
 }
 
-constexpr Node evenly_divides(Workspace& w, Node const& shape, Node const& tiler) {
+TILEWORK_CONSTEXPR Node evenly_divides(Workspace& w, Node const& shape, Node const& tiler) {
   if (!tiler.is(Kind::tuple)) return number(both(0 < size(tiler), divides(max(size(tiler), 1), size(shape))));
   Value even = tiler.rank <= shape.rank;
   for (int i = 0; i < tiler.rank && i < shape.rank; ++i)
@@ -68,24 +70,24 @@ constexpr Node evenly_divides(Workspace& w, Node const& shape, Node const& tiler
   return number(even);
 }
 
-constexpr Node compatible(Workspace& w, Node const& a, Node const& b) {
+TILEWORK_CONSTEXPR Node compatible(Workspace& w, Node const& a, Node const& b) {
   if (!a.branches()) return number(equal(a.extent, size(b)));
   Value fits = b.branches() && a.rank == b.rank;
   for (int i = 0; i < a.rank && !fits.is(0); ++i) fits = both(fits, compatible(w, a[i], b[i]).extent);
   return number(fits);
 }
 
-constexpr Node weakly_congruent(Workspace& w, Node const& a, Node const& b) {
+TILEWORK_CONSTEXPR Node weakly_congruent(Workspace& w, Node const& a, Node const& b) {
   bool fits = !a.branches() || (b.branches() && a.rank == b.rank);
   for (int i = 0; a.branches() && i < a.rank && fits; ++i) fits = weakly_congruent(w, a[i], b[i]).extent.is(1);
   return number(fits);
 }
 
-constexpr Node congruent(Workspace& w, Node const& a, Node const& b) {
+TILEWORK_CONSTEXPR Node congruent(Workspace& w, Node const& a, Node const& b) {
   return number(both(weakly_congruent(w, a, b).extent, weakly_congruent(w, b, a).extent));
 }
 
-constexpr Node idx2crd(Workspace& w, Node const& index, Node const& shape, Node const& stride) {
+TILEWORK_CONSTEXPR Node idx2crd(Workspace& w, Node const& index, Node const& shape, Node const& stride) {
   if (index.is(Kind::tuple)) {
     if (index.rank != shape.rank || (stride.branches() && stride.rank != shape.rank))
       return w.refuse("{} is not nested as {} is", index, shape), index;
@@ -106,7 +108,7 @@ constexpr Node idx2crd(Workspace& w, Node const& index, Node const& shape, Node 
   return graft(w, layout, coords, Kind::tuple);
 }
 
-constexpr Node crd2idx(Workspace& w, Node const& coord, Node const& shape, Node const& stride) {
+TILEWORK_CONSTEXPR Node crd2idx(Workspace& w, Node const& coord, Node const& shape, Node const& stride) {
   return index(w, stride.is(Kind::keep) ? column_major(w, shape) : make_layout(w, shape, stride), coord);
 }
 

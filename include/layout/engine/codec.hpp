@@ -12,8 +12,8 @@ template <class T>
 struct Codec {
   static_assert(std::is_integral_v<T>, "layouts and coordinates are made of integers, tuples and `_`");
   static constexpr int leaves = 1;
-  static constexpr engine::Node lower(engine::Workspace& w) { return lower_multiple(w, 1); }
-  static constexpr engine::Node lower_multiple(engine::Workspace& w, int factor) {
+  static TILEWORK_CONSTEXPR engine::Node lower(engine::Workspace& w) { return lower_multiple(w, 1); }
+  static TILEWORK_CONSTEXPR engine::Node lower_multiple(engine::Workspace& w, int factor) {
     bool const is_unsigned = std::is_unsigned_v<T> && sizeof(T) == sizeof(int);
     Opcode const opcode = is_unsigned ? Opcode::unsigned_input : Opcode::input;
     return engine::number(w.tape.record({opcode, is_unsigned || sizeof(T) > sizeof(int), factor, 0, 0}));
@@ -41,20 +41,20 @@ TILEWORK_HOST_DEVICE constexpr T load([[maybe_unused]] int64_t const*& from) {
 
 template <int N, class T>
 struct Codec<MultipleOf<N, T>> : Codec<T> {
-  static constexpr engine::Node lower(engine::Workspace& w) { return Codec<T>::lower_multiple(w, N); }
+  static TILEWORK_CONSTEXPR engine::Node lower(engine::Workspace& w) { return Codec<T>::lower_multiple(w, N); }
   TILEWORK_HOST_DEVICE static constexpr MultipleOf<N, T> load(int64_t const*& from) { return {T(*from++)}; }
 };
 
 template <auto V>
 struct Codec<C<V>> {
   static constexpr int leaves = 0;
-  static constexpr engine::Node lower(engine::Workspace&) { return engine::number(int64_t(V)); }
+  static TILEWORK_CONSTEXPR engine::Node lower(engine::Workspace&) { return engine::number(int64_t(V)); }
 };
 
 template <>
 struct Codec<Underscore> {
   static constexpr int leaves = 0;
-  static constexpr engine::Node lower(engine::Workspace&) { return engine::keep(); }
+  static TILEWORK_CONSTEXPR engine::Node lower(engine::Workspace&) { return engine::keep(); }
 };
 
 /// Text that an operation may show in a refusal: `Source::text`.
@@ -64,13 +64,13 @@ struct Word {};
 template <class Source>
 struct Codec<Word<Source>> {
   static constexpr int leaves = 0;
-  static constexpr engine::Node lower(engine::Workspace&) { return engine::word(Source::text); }
+  static TILEWORK_CONSTEXPR engine::Node lower(engine::Workspace&) { return engine::word(Source::text); }
 };
 
 template <int Bits, int Base, int Shift>
 struct Codec<Swizzle<Bits, Base, Shift>> {
   static constexpr int leaves = 0;
-  static constexpr engine::Node lower(engine::Workspace& w) {
+  static TILEWORK_CONSTEXPR engine::Node lower(engine::Workspace& w) {
     return engine::branch(w, engine::Kind::swizzle, engine::number(Bits), engine::number(Base), engine::number(Shift));
   }
 };
@@ -79,7 +79,7 @@ struct Codec<Swizzle<Bits, Base, Shift>> {
 template <class Whole, engine::Kind K, class... T>
 struct PartsCodec {
   static constexpr int leaves = (0 + ... + Codec<T>::leaves);
-  static constexpr engine::Node lower(engine::Workspace& w) {
+  static TILEWORK_CONSTEXPR engine::Node lower(engine::Workspace& w) {
     engine::List parts(w);
     (parts.push(Codec<T>::lower(w)), ...);
     return parts.as(K);
@@ -109,7 +109,7 @@ requires(sizeof...(S) == sizeof...(D)) constexpr bool well_formed<tuple<S...>, t
 
 template <class S, class D>
 struct Codec<Layout<S, D>> : PartsCodec<Layout<S, D>, engine::Kind::nest, S, D> {
-  static constexpr engine::Node lower(engine::Workspace& w) {
+  static TILEWORK_CONSTEXPR engine::Node lower(engine::Workspace& w) {
     engine::Node const shape = Codec<S>::lower(w);
     engine::Node const stride = Codec<D>::lower(w);
     // The type itself has refused a malformed layout. A stand-in keeps each use of it from saying so again.
@@ -121,7 +121,7 @@ template <class T, int... Path>
 struct Codec<ScaledBasis<T, Path...>> : PartsCodec<ScaledBasis<T, Path...>, engine::Kind::number, T> {
   static_assert(sizeof...(Path) <= engine::axis_depth && ((0 <= Path && Path < engine::axis_radix - 1) && ...),
                 "a basis stride has at most 10 levels of at most 63 axes");
-  static constexpr engine::Node lower(engine::Workspace& w) {
+  static TILEWORK_CONSTEXPR engine::Node lower(engine::Workspace& w) {
     engine::Axis axis = 0;
     [[maybe_unused]] engine::Axis place = 1;
     ((axis += (Path + 1) * place, place *= engine::axis_radix), ...);

@@ -18,7 +18,7 @@ constexpr int sentence_capacity = 1024;
 /// A call with `?` for each run-time leaf.
 using CallPattern = Text<256>;
 
-constexpr CallPattern make_pattern(engine::Operation const& operation, Lowering lower) {
+TILEWORK_CONSTEXPR CallPattern make_pattern(engine::Operation const& operation, Lowering lower) {
   CallPattern text{};
   engine::Workspace w;
   Writer out{text.chars, sizeof(text.chars) - 1};

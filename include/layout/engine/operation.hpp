@@ -18,7 +18,7 @@ struct Operation {
   Node (*function)(Workspace&, Node const& operands);
 };
 
-constexpr bool is_tree_of(Node const& node, bool keeps, bool layouts) {
+TILEWORK_CONSTEXPR bool is_tree_of(Node const& node, bool keeps, bool layouts) {
   if (!node.is(Kind::tuple)) {
     return node.is(Kind::number) || (keeps && node.is(Kind::keep)) || (layouts && node.is_plain_layout());
   }
@@ -29,7 +29,7 @@ constexpr bool is_tree_of(Node const& node, bool keeps, bool layouts) {
 }
 
 /// A typed layout's run-time extents were tested when it was made, so only bare numbers need a condition here.
-constexpr void require_extents(Workspace& w, Node const& node) {
+TILEWORK_CONSTEXPR void require_extents(Workspace& w, Node const& node) {
   if (node.branches()) {
     for (Node const& child : node) require_extents(w, child);
   } else if (node.is(Kind::number) || node.extent.known()) {
@@ -38,7 +38,7 @@ constexpr void require_extents(Workspace& w, Node const& node) {
   }
 }
 
-constexpr void require_operand(Workspace& w, char letter, Node const& operand) {
+TILEWORK_CONSTEXPR void require_operand(Workspace& w, char letter, Node const& operand) {
   bool fits = true;
   char const* wanted = "a layout";
   switch (letter) {
@@ -55,10 +55,10 @@ constexpr void require_operand(Workspace& w, char letter, Node const& operand) {
   if (letter == 'I' || letter == 'N' || letter == 'T') require_extents(w, operand);
 }
 
-constexpr bool is_optional(char letter) { return 'a' <= letter && letter <= 'z'; }
+TILEWORK_CONSTEXPR bool is_optional(char letter) { return 'a' <= letter && letter <= 'z'; }
 
 /// Tests the operands against the signature and runs the operation. Look at `w.refused` before using the result.
-constexpr Node run(Workspace& w, Operation const& operation, Node const& given) {
+TILEWORK_CONSTEXPR Node run(Workspace& w, Operation const& operation, Node const& given) {
   List operands(w);
   for (char const* letter = operation.signature; *letter != '\0'; ++letter) {
     if (*letter == '|') continue;
@@ -76,7 +76,7 @@ constexpr Node run(Workspace& w, Operation const& operation, Node const& given) 
 }
 
 /// How many operands a refusal lists.
-constexpr int listed_operands(Operation const& operation, int given) {
+TILEWORK_CONSTEXPR int listed_operands(Operation const& operation, int given) {
   for (int i = 0; operation.signature[i] != '\0'; ++i) {
     if (operation.signature[i] == '|') return i;
   }
@@ -84,7 +84,7 @@ constexpr int listed_operands(Operation const& operation, int given) {
 }
 
 /// `name(operand, operand)`
-constexpr void write_call(Writer& out, Operation const& operation, Node const& operands) {
+TILEWORK_CONSTEXPR void write_call(Writer& out, Operation const& operation, Node const& operands) {
   out.put(operation.name);
   out.put('(');
   for (int i = 0; i < listed_operands(operation, operands.rank); ++i) {
@@ -95,34 +95,35 @@ constexpr void write_call(Writer& out, Operation const& operation, Node const& o
 }
 
 /// The sentence of a refusal: the call, then the cause.
-constexpr void write_refusal(Writer& out, Workspace const& w, Operation const& operation, Node const& operands) {
+TILEWORK_CONSTEXPR void write_refusal(Writer& out, Workspace const& w, Operation const& operation,
+                                      Node const& operands) {
   write_call(out, operation, operands);
   out.put(": ");
   NodeWriter(out).write(w.fault);
 }
 
 template <class... Operands, int... I>
-constexpr Node spread_over(Node (*function)(Workspace&, Operands...), Workspace& w, Node const& operands,
-                           Indices<I...>) {
+TILEWORK_CONSTEXPR Node spread_over(Node (*function)(Workspace&, Operands...), Workspace& w, Node const& operands,
+                                    Indices<I...>) {
   return function(w, operands[I]...);
 }
 
 template <class... Operands>
-constexpr Node spread(Node (*function)(Workspace&, Operands...), Workspace& w, Node const& operands) {
+TILEWORK_CONSTEXPR Node spread(Node (*function)(Workspace&, Operands...), Workspace& w, Node const& operands) {
   return spread_over(function, w, operands, IndicesTo<sizeof...(Operands)>{});
 }
 
 }  // namespace tilework::detail::engine
 
 /// Defines `op::TAG`, the operation that calls `engine::FUNCTION` and has the name NAME in refusals.
-#define TILEWORK_DETAIL_NAMED_OPERATION(TAG, NAME, SIGNATURE, FUNCTION)                       \
-  namespace op {                                                                              \
-  struct TAG {                                                                                \
-    static constexpr engine::Node call(engine::Workspace& w, engine::Node const& operands) {  \
-      return engine::spread(&engine::FUNCTION, w, operands);                                  \
-    }                                                                                         \
-    static constexpr engine::Operation definition() { return {NAME, SIGNATURE, &TAG::call}; } \
-  };                                                                                          \
+#define TILEWORK_DETAIL_NAMED_OPERATION(TAG, NAME, SIGNATURE, FUNCTION)                                \
+  namespace op {                                                                                       \
+  struct TAG {                                                                                         \
+    static TILEWORK_CONSTEXPR engine::Node call(engine::Workspace& w, engine::Node const& operands) {  \
+      return engine::spread(&engine::FUNCTION, w, operands);                                           \
+    }                                                                                                  \
+    static TILEWORK_CONSTEXPR engine::Operation definition() { return {NAME, SIGNATURE, &TAG::call}; } \
+  };                                                                                                   \
   }
 
 /// Defines `op::NAME`, the operation that calls `engine::NAME`.

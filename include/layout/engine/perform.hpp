@@ -44,10 +44,12 @@ TILEWORK_HOST_DEVICE constexpr auto perform([[maybe_unused]] Operands const&... 
   }
 }
 
+#if !defined(__CUDACC_RTC__)
 template <class Op, class... Operands>
 requires(std::is_same_v<Operands, Term> || ...) auto perform(Operands const&... operands) {
   return AtRunTime<Op>::perform(operands...);
 }
+#endif
 
 /// Applies an operation to a layout, or to a tensor's layout to give a view of the same data.
 template <class Op, class Subject, class... Operands>

@@ -48,10 +48,10 @@ namespace engine {
 
 class PlanWriter {
  public:
-  constexpr PlanWriter(Workspace& w, int64_t* words, char const** causes, int capacity)
+  TILEWORK_CONSTEXPR PlanWriter(Workspace& w, int64_t* words, char const** causes, int capacity)
       : w_(w), words_(words), causes_(causes), capacity_(capacity), outputs_(w), constants_(w) {}
 
-  constexpr Contents write(Node const& result, int inputs) {
+  TILEWORK_CONSTEXPR Contents write(Node const& result, int inputs) {
     write_type(reserve(1), result);
     contents_.refused = w_.refused;
     for (int i = 0; w_.refused && w_.fault.cause[i] != '\0'; ++i)
@@ -66,28 +66,28 @@ class PlanWriter {
  private:
   enum class Use { none, condition, output };
 
-  constexpr void set(int position, int64_t word) {
+  TILEWORK_CONSTEXPR void set(int position, int64_t word) {
     if (position < capacity_) words_[position] = word;
   }
-  constexpr void append(Span& span, int64_t word) {
+  TILEWORK_CONSTEXPR void append(Span& span, int64_t word) {
     if (span.count++ == 0) span.first = contents_.length;
     set(contents_.length++, word);
   }
-  constexpr int reserve(int types) {
+  TILEWORK_CONSTEXPR int reserve(int types) {
     contents_.length += 2 * types;
     return contents_.length - 2 * types;
   }
-  constexpr void set_type(int position, Form form, int parts, int64_t payload) {
+  TILEWORK_CONSTEXPR void set_type(int position, Form form, int parts, int64_t payload) {
     set(position, int64_t(form) + (parts << form_bits));
     set(position + 1, payload);
   }
-  constexpr void write_parts(int position, Form form, Node const& parts) {
+  TILEWORK_CONSTEXPR void write_parts(int position, Form form, Node const& parts) {
     int const first = reserve(parts.rank);
     set_type(position, form, parts.rank, first);
     for (int i = 0; i < parts.rank; ++i) write_type(first + 2 * i, parts[i]);
   }
 
-  constexpr void write_number(int position, Node const& node) {
+  TILEWORK_CONSTEXPR void write_number(int position, Node const& node) {
     if (node.axis != 0) {
       List parts(w_);
       parts.push(number(node.extent));
@@ -103,7 +103,7 @@ class PlanWriter {
     }
   }
 
-  constexpr void write_type(int position, Node const& node) {
+  TILEWORK_CONSTEXPR void write_type(int position, Node const& node) {
     switch (node.kind) {
       case Kind::number: return write_number(position, node);
       case Kind::tuple: return write_parts(position, Form::tuple, node);
@@ -119,7 +119,7 @@ class PlanWriter {
     }
   }
 
-  constexpr void need(Value value, Use use) {
+  TILEWORK_CONSTEXPR void need(Value value, Use use) {
     if (value.tape != nullptr) {
       if (uses_[value.number] < use) uses_[value.number] = use;
     } else if (slot(value) == contents_.inputs + constants_.size()) {
@@ -127,19 +127,19 @@ class PlanWriter {
     }
   }
 
-  constexpr int slot(Value value) const {
+  TILEWORK_CONSTEXPR int slot(Value value) const {
     if (value.tape != nullptr) return slots_[value.number];
     int i = 0;
     while (i < constants_.size() && !constants_[i].extent.is(value.number)) ++i;
     return contents_.inputs + i;
   }
 
-  constexpr int64_t pack(Value a, Value b, Value c, Value d) const {
+  TILEWORK_CONSTEXPR int64_t pack(Value a, Value b, Value c, Value d) const {
     return slot(a) + ((slot(b) + ((slot(c) + (int64_t(slot(d)) << slot_bits)) << slot_bits)) << slot_bits);
   }
 
   /// Only the steps that the result or a condition needs are kept. The inputs are the tape's first steps.
-  constexpr void write_program() {
+  TILEWORK_CONSTEXPR void write_program() {
     Tape& tape = w_.tape;
     int const conditions = checked ? w_.condition_count : 0;
     for (int i = 0; i < tape.size; ++i) uses_[i] = Use::none, slots_[i] = i;
@@ -192,8 +192,8 @@ class PlanWriter {
 /// Names one operation on operands of given types.
 template <class Op, class... Operands>
 struct Call {
-  static constexpr engine::Operation operation() { return Op::definition(); }
-  static constexpr engine::Node lower(engine::Workspace& w) {
+  static TILEWORK_CONSTEXPR engine::Operation operation() { return Op::definition(); }
+  static TILEWORK_CONSTEXPR engine::Node lower(engine::Workspace& w) {
     engine::List operands(w);
     (operands.push(Codec<Operands>::lower(w)), ...);
     return operands.tuple();
@@ -203,7 +203,7 @@ struct Call {
 using Lowering = engine::Node (*)(engine::Workspace&);
 
 template <int Capacity>
-constexpr Plan<Capacity> make_plan(engine::Operation const& operation, Lowering lower) {
+TILEWORK_CONSTEXPR Plan<Capacity> make_plan(engine::Operation const& operation, Lowering lower) {
   Plan<Capacity> plan{};
   engine::Workspace w;
   engine::Node const operands = lower(w);

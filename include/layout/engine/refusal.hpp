@@ -6,14 +6,14 @@
 #if defined(__CUDACC__) && !defined(__clang__)
 namespace std {
 /// nvcc prints the argument of a call to this name in a constant evaluation. It shows no template argument as text.
-constexpr void __report_constexpr_value(char const*) {}
+TILEWORK_CONSTEXPR void __report_constexpr_value(char const*) {}
 }  // namespace std
 #endif
 
 namespace tilework::detail {
 
 /// Runs the operation again, to write why it refused.
-constexpr int write_refusal(char* buffer, int capacity, engine::Operation const& operation, Lowering lower) {
+TILEWORK_CONSTEXPR int write_refusal(char* buffer, int capacity, engine::Operation const& operation, Lowering lower) {
   engine::Workspace w;
   engine::Node const operands = lower(w);
   engine::Node const result = engine::run(w, operation, operands);
@@ -24,7 +24,7 @@ constexpr int write_refusal(char* buffer, int capacity, engine::Operation const&
 }
 
 template <class Call>
-constexpr auto make_sentence() {
+TILEWORK_CONSTEXPR auto make_sentence() {
   constexpr int length = write_refusal(nullptr, 0, Call::operation(), &Call::lower);
   Text<length + 1> text{};
   write_refusal(text.chars, length, Call::operation(), &Call::lower);
@@ -56,22 +56,24 @@ using Lawful = Because<sentence<Call> >;
 #pragma nv_diagnostic push
 #pragma nv_diag_suppress 1301  // the friend is not a template, on purpose
 #endif
+#if defined(TILEWORK_DETAIL_GCC)
 #pragma GCC diagnostic push
-#if !defined(__clang__)
 #pragma GCC diagnostic ignored "-Wnon-template-friend"
 #endif
 template <unsigned Hash>
 struct Cause {
-  friend constexpr auto was_said(Cause);
+  friend TILEWORK_CONSTEXPR auto was_said(Cause);
 };
+#if defined(TILEWORK_DETAIL_GCC)
 #pragma GCC diagnostic pop
+#endif
 #if defined(__CUDACC__) && !defined(__clang__)
 #pragma nv_diagnostic pop
 #endif
 
 template <unsigned Hash>
 struct Said {
-  friend constexpr auto was_said(Cause<Hash>) { return true; }
+  friend TILEWORK_CONSTEXPR auto was_said(Cause<Hash>) { return true; }
 };
 
 template <class Call>

@@ -38,9 +38,9 @@ namespace engine {
 class NodeWriter {
  public:
   /// With `typed`, it is the form that `print` has: a `_` before each static integer, and round brackets for tilers.
-  constexpr explicit NodeWriter(Writer& out, bool typed = false) : out_(out), typed_(typed) {}
+  TILEWORK_CONSTEXPR explicit NodeWriter(Writer& out, bool typed = false) : out_(out), typed_(typed) {}
 
-  constexpr void write(Node const& node) {
+  TILEWORK_CONSTEXPR void write(Node const& node) {
     switch (node.kind) {
       case Kind::number: return scaled(node.extent, node.axis);
       case Kind::keep: return out_.put('_');
@@ -56,7 +56,7 @@ class NodeWriter {
   }
 
   /// The cause of a condition, with what it shows in place of each `{}`.
-  constexpr void write(Condition const& condition) {
+  TILEWORK_CONSTEXPR void write(Condition const& condition) {
     int next = 0;
     for (char const* letter = condition.cause; *letter != '\0'; ++letter) {
       if (letter[0] == '{' && letter[1] == '}') {
@@ -69,7 +69,7 @@ class NodeWriter {
   }
 
  private:
-  static constexpr bool holds_layouts(Node const& node) {
+  static TILEWORK_CONSTEXPR bool holds_layouts(Node const& node) {
     if (!node.is(Kind::tuple)) return node.is_plain_layout();
     for (Node const& child : node) {
       if (holds_layouts(child)) return true;
@@ -77,7 +77,7 @@ class NodeWriter {
     return false;
   }
 
-  constexpr void scaled(Value value, Axis axis) {
+  TILEWORK_CONSTEXPR void scaled(Value value, Axis axis) {
     if (axis != 0) {
       scaled(value, axis / axis_radix);
       out_.put('@');
@@ -90,7 +90,7 @@ class NodeWriter {
     }
   }
 
-  constexpr void side(Node const& layout, bool strides) {
+  TILEWORK_CONSTEXPR void side(Node const& layout, bool strides) {
     if (layout.is(Kind::leaf)) return strides ? scaled(layout.stride, layout.axis) : scaled(layout.extent, 0);
     out_.put('(');
     for (int i = 0; i < layout.rank; ++i) {
@@ -100,7 +100,7 @@ class NodeWriter {
     out_.put(')');
   }
 
-  constexpr void list(Node const& node, char const* open, char const* between, char const* close) {
+  TILEWORK_CONSTEXPR void list(Node const& node, char const* open, char const* between, char const* close) {
     out_.put(open);
     for (int i = 0; i < node.rank; ++i) {
       if (i > 0) out_.put(between);

@@ -5,19 +5,19 @@
 
 namespace tilework::detail::engine {
 
-constexpr void collect_leaves(Node const& node, List& into) {
+TILEWORK_CONSTEXPR void collect_leaves(Node const& node, List& into) {
   if (!node.branches()) return into.push(node);
   for (Node const& child : node) collect_leaves(child, into);
 }
 
 /// The leaves of a layout or tuple, first mode first.
-constexpr List leaves(Workspace& w, Node const& node) {
+TILEWORK_CONSTEXPR List leaves(Workspace& w, Node const& node) {
   List result(w);
   collect_leaves(node, result);
   return result;
 }
 
-constexpr Node graft_from(Workspace& w, Node const& profile, Kind kind, List const& parts, int& next) {
+TILEWORK_CONSTEXPR Node graft_from(Workspace& w, Node const& profile, Kind kind, List const& parts, int& next) {
   if (!profile.branches()) return parts[next++];
   List modes(w);
   for (Node const& child : profile) modes.push(graft_from(w, child, kind, parts, next));
@@ -25,22 +25,22 @@ constexpr Node graft_from(Workspace& w, Node const& profile, Kind kind, List con
 }
 
 /// `profile` with its leaves replaced by `parts`, in order, and its branches of the given kind.
-constexpr Node graft(Workspace& w, Node const& profile, List const& parts, Kind kind = Kind::nest) {
+TILEWORK_CONSTEXPR Node graft(Workspace& w, Node const& profile, List const& parts, Kind kind = Kind::nest) {
   int next = 0;
   return graft_from(w, profile, kind, parts, next);
 }
 
 /// The plain layout that gives a composed layout its shape.
-constexpr Node domain(Node const& layout) { return layout.is(Kind::composed) ? domain(layout[2]) : layout; }
+TILEWORK_CONSTEXPR Node domain(Node const& layout) { return layout.is(Kind::composed) ? domain(layout[2]) : layout; }
 
 /// `layout` with another plain layout under its outer functions.
-constexpr Node with_domain(Workspace& w, Node const& layout, Node const& plain) {
+TILEWORK_CONSTEXPR Node with_domain(Workspace& w, Node const& layout, Node const& plain) {
   if (!layout.is(Kind::composed)) return plain;
   return branch(w, Kind::composed, layout[0], layout[1], with_domain(w, layout[2], plain));
 }
 
 /// The product of the extents of a layout, shape or tiler.
-constexpr Value size(Node const& node) {
+TILEWORK_CONSTEXPR Value size(Node const& node) {
   if (node.is(Kind::composed)) return size(node[2]);
   if (!node.branches()) return node.extent;
   Value product = 1;
@@ -49,7 +49,7 @@ constexpr Value size(Node const& node) {
 }
 
 /// Whether some extent is 0. Unlike the size, this cannot overflow.
-constexpr Value is_empty(Node const& node) {
+TILEWORK_CONSTEXPR Value is_empty(Node const& node) {
   if (!node.branches()) return equal(node.extent, 0);
   Value empty = 0;
   for (Node const& child : node) empty = either(empty, is_empty(child));
@@ -57,7 +57,7 @@ constexpr Value is_empty(Node const& node) {
 }
 
 /// Whether no part waits for run time.
-constexpr bool is_known(Node const& node) {
+TILEWORK_CONSTEXPR bool is_known(Node const& node) {
   if (node.children == nullptr) return node.extent.tape == nullptr && node.stride.tape == nullptr;
   for (Node const& child : node) {
     if (!is_known(child)) return false;
@@ -66,7 +66,7 @@ constexpr bool is_known(Node const& node) {
 }
 
 /// Whether a layout gives coordinates rather than offsets.
-constexpr bool has_axes(Node const& node) {
+TILEWORK_CONSTEXPR bool has_axes(Node const& node) {
   if (!node.branches()) return node.axis != 0;
   for (Node const& child : node) {
     if (has_axes(child)) return true;
@@ -75,7 +75,7 @@ constexpr bool has_axes(Node const& node) {
 }
 
 /// The extents of a layout, or of the layouts in a tiler, as a tuple.
-constexpr Node shape(Workspace& w, Node const& node) {
+TILEWORK_CONSTEXPR Node shape(Workspace& w, Node const& node) {
   if (node.is(Kind::composed)) return shape(w, node[2]);
   if (!node.branches()) return node.is(Kind::leaf) ? number(node.extent) : node;
   List modes(w);
@@ -83,7 +83,7 @@ constexpr Node shape(Workspace& w, Node const& node) {
   return modes.tuple();
 }
 
-constexpr Node stride(Workspace& w, Node const& layout) {
+TILEWORK_CONSTEXPR Node stride(Workspace& w, Node const& layout) {
   if (!layout.branches()) return number(layout.stride, layout.axis);
   List modes(w);
   for (Node const& child : layout) modes.push(stride(w, child));
@@ -91,7 +91,7 @@ constexpr Node stride(Workspace& w, Node const& layout) {
 }
 
 /// The layout with this shape and stride.
-constexpr Node make_layout(Workspace& w, Node const& shape, Node const& stride) {
+TILEWORK_CONSTEXPR Node make_layout(Workspace& w, Node const& shape, Node const& stride) {
   if (shape.is(Kind::number) && stride.is(Kind::number) && shape.axis == 0) {
     return leaf(shape.extent, stride.extent, stride.axis);
   }
@@ -104,7 +104,7 @@ constexpr Node make_layout(Workspace& w, Node const& shape, Node const& stride) 
 }
 
 /// `layout` as a nest of at least `rank` modes, padded with `1:0`.
-constexpr Node padded(Workspace& w, Node const& layout, int rank) {
+TILEWORK_CONSTEXPR Node padded(Workspace& w, Node const& layout, int rank) {
   List modes(w);
   modes.push_modes(layout);
   while (modes.size() < rank) modes.push(unit());
@@ -118,7 +118,7 @@ struct SortedLeaves {
 };
 
 /// With run-time strides the order is chosen at run time, and leaves that turn out not to move stay in the list.
-constexpr SortedLeaves sort_by_stride(Workspace& w, List const& flat) {
+TILEWORK_CONSTEXPR SortedLeaves sort_by_stride(Workspace& w, List const& flat) {
   SortedLeaves sorted{List(w), List(w)};
   Value position = 1;
   for (Node const& next : flat) {

@@ -15,19 +15,23 @@ struct Value {
   int64_t number;  // the constant, or the position of the step
 
   Value() = default;
-  constexpr Value(int64_t constant) : tape(nullptr), number(constant) {}
-  constexpr Value(Tape* on, int position) : tape(on), number(position) {}
+  TILEWORK_CONSTEXPR Value(int64_t constant) : tape(nullptr), number(constant) {}
+  TILEWORK_CONSTEXPR Value(Tape* on, int position) : tape(on), number(position) {}
 
-  constexpr bool known() const { return tape == nullptr && number != overflowed; }
+  TILEWORK_CONSTEXPR bool known() const { return tape == nullptr && number != overflowed; }
   /// Whether this is known to equal `constant`.
-  constexpr bool is(int64_t constant) const { return tape == nullptr && number == constant; }
-  constexpr bool same_as(Value other) const { return tape == other.tape && number == other.number; }
+  TILEWORK_CONSTEXPR bool is(int64_t constant) const { return tape == nullptr && number == constant; }
+  TILEWORK_CONSTEXPR bool same_as(Value other) const { return tape == other.tape && number == other.number; }
 };
 
 /// Not constexpr: a constant evaluation that gets here stops with this name in its error.
+#if defined(__CUDACC_RTC__)
+__device__ void layouts_have_too_many_modes();
+#else
 [[noreturn]] inline void layouts_have_too_many_modes() {
   throw LayoutError("the layouts have too many modes to work with; coalesce them, or split the operation");
 }
+#endif
 
 struct Tape {
   struct Step {
@@ -40,29 +44,29 @@ struct Tape {
   Step steps[capacity];
   int size = 0;
 
-  constexpr Value record(Step const& step) {
+  TILEWORK_CONSTEXPR Value record(Step const& step) {
     if (size == capacity) layouts_have_too_many_modes();
     steps[size] = step;
     return {this, size++};
   }
 };
 
-constexpr Tape::Step const& step_of(Value value) { return value.tape->steps[value.number]; }
+TILEWORK_CONSTEXPR Tape::Step const& step_of(Value value) { return value.tape->steps[value.number]; }
 
-constexpr bool is_wide(Value value) {
+TILEWORK_CONSTEXPR bool is_wide(Value value) {
   if (value.tape == nullptr) return value.number != int(value.number);
   Tape::Step const& step = step_of(value);
   return step.wide && step.opcode != Opcode::equal && step.opcode != Opcode::less;
 }
 
-constexpr Value combine(Opcode opcode, Value a, Value b, Value c = 0) {
+TILEWORK_CONSTEXPR Value combine(Opcode opcode, Value a, Value b, Value c = 0) {
   Tape* tape = a.tape != nullptr ? a.tape : b.tape != nullptr ? b.tape : c.tape;
   if (tape == nullptr) return compute_safely(opcode, a.number, b.number, c.number);
   return tape->record({opcode, is_wide(a) || is_wide(b) || is_wide(c), a, b, c});
 }
 
 /// The same number in 64 or 32 bits, which sets the width of what is computed from it.
-constexpr Value with_width(Value value, bool wide) {
+TILEWORK_CONSTEXPR Value with_width(Value value, bool wide) {
   return value.tape == nullptr || is_wide(value) == wide ? value
                                                          : value.tape->record({Opcode::convert, wide, value, 0, 0});
 }
@@ -73,7 +77,7 @@ struct Factored {
   Value rest;
 };
 
-constexpr Factored factor(Value value) {
+TILEWORK_CONSTEXPR Factored factor(Value value) {
   if (value.known()) return {value.number, 1};
   if (value.tape != nullptr && step_of(value).opcode == Opcode::multiply && step_of(value).b.known()) {
     return {step_of(value).b.number, step_of(value).a};
@@ -81,12 +85,12 @@ constexpr Factored factor(Value value) {
   return {1, value};
 }
 
-constexpr bool known_multiple(Value value, Value of) {
+TILEWORK_CONSTEXPR bool known_multiple(Value value, Value of) {
   return of.known() && of.number > 0 && factor(value).constant % of.number == 0;
 }
 
 /// The factor of a `MultipleOf` that the value was computed from by multiplying, or 1. An input holds its own in `a`.
-constexpr int64_t promised_factor(Value value) {
+TILEWORK_CONSTEXPR int64_t promised_factor(Value value) {
   if (value.tape == nullptr) return 1;
   Tape::Step const& step = step_of(value);
   if (step.opcode == Opcode::input || step.opcode == Opcode::unsigned_input) return step.a.number;
@@ -95,10 +99,10 @@ constexpr int64_t promised_factor(Value value) {
   return first > 1 ? first : promised_factor(step.b);
 }
 
-constexpr Value operator+(Value a, Value b) { return a.is(0) ? b : b.is(0) ? a : combine(Opcode::add, a, b); }
-constexpr Value operator-(Value a, Value b) { return b.is(0) ? a : combine(Opcode::subtract, a, b); }
+TILEWORK_CONSTEXPR Value operator+(Value a, Value b) { return a.is(0) ? b : b.is(0) ? a : combine(Opcode::add, a, b); }
+TILEWORK_CONSTEXPR Value operator-(Value a, Value b) { return b.is(0) ? a : combine(Opcode::subtract, a, b); }
 
-constexpr Value operator*(Value a, Value b) {
+TILEWORK_CONSTEXPR Value operator*(Value a, Value b) {
   if (a.is(0) || b.is(1)) return a;
   if (b.is(0) || a.is(1)) return b;
   if (a.tape == nullptr && b.tape == nullptr) return compute_safely(Opcode::multiply, a.number, b.number);
@@ -109,40 +113,42 @@ constexpr Value operator*(Value a, Value b) {
   return constant.is(1) ? rest : combine(Opcode::multiply, rest, constant);
 }
 
-constexpr Value quotient(Opcode rounding, Value a, Value b) {
+TILEWORK_CONSTEXPR Value quotient(Opcode rounding, Value a, Value b) {
   if (a.is(0) || b.is(1)) return a;
   if (a.tape == nullptr || !known_multiple(a, b)) return combine(rounding, a, b);
   return factor(a).rest * (factor(a).constant / b.number);
 }
 
-constexpr Value operator/(Value a, Value b) { return quotient(Opcode::divide, a, b); }
-constexpr Value ceil_div(Value a, Value b) { return quotient(Opcode::ceil_divide, a, b); }
-constexpr Value operator%(Value a, Value b) {
+TILEWORK_CONSTEXPR Value operator/(Value a, Value b) { return quotient(Opcode::divide, a, b); }
+TILEWORK_CONSTEXPR Value ceil_div(Value a, Value b) { return quotient(Opcode::ceil_divide, a, b); }
+TILEWORK_CONSTEXPR Value operator%(Value a, Value b) {
   return a.is(0) || (a.tape != nullptr && known_multiple(a, b)) ? 0 : combine(Opcode::remainder, a, b);
 }
-constexpr Value operator&(Value a, Value b) { return b.is(0) ? b : combine(Opcode::bit_and, a, b); }
-constexpr Value operator^(Value a, Value b) { return b.is(0) ? a : combine(Opcode::bit_xor, a, b); }
+TILEWORK_CONSTEXPR Value operator&(Value a, Value b) { return b.is(0) ? b : combine(Opcode::bit_and, a, b); }
+TILEWORK_CONSTEXPR Value operator^(Value a, Value b) { return b.is(0) ? a : combine(Opcode::bit_xor, a, b); }
 
 // Named rather than `==`, `&&` and so on: they give a Value, and they evaluate both sides.
-constexpr Value equal(Value a, Value b) { return combine(Opcode::equal, a, b); }
-constexpr Value operator!(Value truth) { return combine(Opcode::bit_xor, truth, 1); }
-constexpr Value operator<(Value a, Value b) { return combine(Opcode::less, a, b); }
-constexpr Value operator<=(Value a, Value b) { return a.known() && b.known() ? Value(a.number <= b.number) : !(b < a); }
-constexpr Value both(Value a, Value b) {
+TILEWORK_CONSTEXPR Value equal(Value a, Value b) { return combine(Opcode::equal, a, b); }
+TILEWORK_CONSTEXPR Value operator!(Value truth) { return combine(Opcode::bit_xor, truth, 1); }
+TILEWORK_CONSTEXPR Value operator<(Value a, Value b) { return combine(Opcode::less, a, b); }
+TILEWORK_CONSTEXPR Value operator<=(Value a, Value b) {
+  return a.known() && b.known() ? Value(a.number <= b.number) : !(b < a);
+}
+TILEWORK_CONSTEXPR Value both(Value a, Value b) {
   return a.is(0) || b.is(1) ? a : b.is(0) || a.is(1) ? b : combine(Opcode::both, a, b);
 }
-constexpr Value either(Value a, Value b) {
+TILEWORK_CONSTEXPR Value either(Value a, Value b) {
   return a.is(1) || b.is(0) ? a : b.is(1) || a.is(0) ? b : combine(Opcode::either, a, b);
 }
 
-constexpr Value choose(Value condition, Value yes, Value no) {
+TILEWORK_CONSTEXPR Value choose(Value condition, Value yes, Value no) {
   return condition.is(1) || yes.same_as(no) ? yes : condition.is(0) ? no : combine(Opcode::choose, condition, yes, no);
 }
 
-constexpr Value min(Value a, Value b) { return combine(Opcode::minimum, a, b); }
-constexpr Value max(Value a, Value b) { return choose(a < b, b, a); }
-constexpr Value abs(Value a) { return choose(a < 0, a * -1, a); }
-constexpr Value divides(Value divisor, Value a) {
+TILEWORK_CONSTEXPR Value min(Value a, Value b) { return combine(Opcode::minimum, a, b); }
+TILEWORK_CONSTEXPR Value max(Value a, Value b) { return choose(a < b, b, a); }
+TILEWORK_CONSTEXPR Value abs(Value a) { return choose(a < 0, a * -1, a); }
+TILEWORK_CONSTEXPR Value divides(Value divisor, Value a) {
   bool const promised = a.tape != nullptr && divisor.known() && divisor.number > 1;
   return promised && promised_factor(a) % divisor.number == 0 ? 1 : equal(a % divisor, 0);
 }

@@ -4,6 +4,21 @@
 #include "policy.hpp"
 
 namespace tilework {
+namespace detail {
+
+/// Takes finished lines into registers, in place of storing them.
+template <TensorLike Lines>
+struct KeepLines {
+  Lines& lines;
+  int& next;
+
+  template <TensorLike Held, TensorLike To, TensorLike Where>
+  TILEWORK_DEVICE void operator()(Held const& held, To const& /*to*/, Where const& /*where*/) const {
+    copy(held, lines(_, next++));
+  }
+};
+
+}  // namespace detail
 
 /// A finished tile waits in registers, and leaves a line at a time while the next is being multiplied. Each warp stores
 /// its own lines through its own buffers, so none waits for another.
@@ -29,9 +44,7 @@ class TmaEpilogue {
   template <TensorLike Sums, TensorLike Tile, class Out>
   TILEWORK_DEVICE void take(Sums const& sums, Tile const& c, Out const& out) {
     int line = 0;
-    auto const keep = [&](auto const& held, auto const& /*to*/, auto const& /*where*/) {
-      copy(held, waiting_(_, line++));
-    };
+    detail::KeepLines<decltype(waiting_)> const keep{waiting_, line};
     // The usual case is straight code, which matters to a block that runs it once, from a cold instruction cache.
     if (out.beta == 0 && out.alpha == 1) [[likely]] {
       Out const plain{1, 0, out.functor, out.corner, out.left, out.transposed, out.aligned};

@@ -1,0 +1,32 @@
+// The standard headers that the library needs. NVRTC has none, so there libcu++ stands in.
+#pragma once
+
+#if defined(__CUDACC_RTC__)
+
+#include <cuda/std/concepts>
+#include <cuda/std/cstddef>
+#include <cuda/std/cstdint>
+#include <cuda/std/type_traits>
+#include <cuda/std/utility>
+
+namespace std {
+
+// A qualified name follows this directive only if `std` does not declare it. So NVRTC's built-in `std::move`, and
+// whatever a program puts in `std` itself, come first and are not ambiguous.
+using namespace ::cuda::std;
+
+}  // namespace std
+
+#else
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <cstring>
+#include <iosfwd>
+#include <stdexcept>
+#include <type_traits>
+#include <utility>
+
+#endif
