@@ -1,0 +1,13 @@
+set(sources attention_test.cpp transpose_test.cpp)
+add_executable(test-examples ${sources})
+target_compile_options(test-examples PRIVATE -O1)
+target_link_libraries(test-examples PRIVATE test-support tilework::simulator_checks)
+gtest_discover_tests(test-examples TEST_PREFIX simulated.)
+
+add_executable(test-examples-gpu)
+foreach(source IN LISTS sources)
+  file(CONFIGURE OUTPUT ${source}.cu CONTENT "#include \"examples/${source}\"\n")
+  target_sources(test-examples-gpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${source}.cu)
+endforeach()
+target_link_libraries(test-examples-gpu PRIVATE test-support)
+gtest_discover_tests(test-examples-gpu TEST_PREFIX gpu.)

@@ -1,0 +1,58 @@
+// The transpose example, element by element.
+#include <gmock/gmock.h>
+
+#include "checked.hpp"
+// After the simulator's keywords.
+#include "transpose.hpp"
+
+using namespace tilework;
+
+namespace {
+
+/// Each row of both matrices is followed by `gap` elements, and `skip` come before the first.
+template <class Element>
+void check(int rows, int columns, int gap = 0, int skip = 0) {
+  SCOPED_TRACE(testing::Message() << rows << "x" << columns << " of " << sizeof(Element) << " bytes");
+  std::vector<Element> source(skip + rows * (columns + gap));
+  for (std::size_t i = 0; i < source.size(); ++i)
+    source[i] = Element(1 + i * 2654435761U % 65521 % (sizeof(Element) == 1 ? 251 : 65521));
+  std::vector<Element> wanted(skip + columns * (rows + gap));
+  Buffer<Element> from(source);
+  Buffer<Element> to(wanted);
+  {
+    Checked checked;
+    checked.add_buffer("from", from.get(), source.size() * sizeof(Element));
+    checked.add_buffer("to", to.get(), wanted.size() * sizeof(Element));
+    transpose::run(from.get() + skip, columns + gap, to.get() + skip, rows + gap, rows, columns);
+  }
+  for (int row = 0; row < rows; ++row) {
+    for (int column = 0; column < columns; ++column)
+      wanted[skip + column * (rows + gap) + row] = source[skip + row * (columns + gap) + column];
+  }
+  EXPECT_TRUE(to.to_host() == wanted);
+}
+
+template <class Element>
+void check_sizes() {
+  check<Element>(1, 1);
+  check<Element>(128, 256);
+  check<Element>(208, 80, 16);
+  check<Element>(67, 131);
+  check<Element>(67, 131, 13);
+  check<Element>(64, 64, 0, 1);
+  check<Element>(64, 64, 1);
+#if defined(__CUDACC__)
+  check<Element>(4095, 4097);
+  check<Element>(5008, 3008);
+#endif
+}
+
+TEST(Transpose, OfAnySizeAndAlignment) {
+  REQUIRE_TARGET();
+  check_sizes<std::uint8_t>();
+  check_sizes<std::uint16_t>();
+  check_sizes<float>();
+  check_sizes<double>();
+}
+
+}  // namespace
