@@ -6,6 +6,7 @@
 
 #include <cfloat>
 #include <cmath>
+#include <string>
 #include <tilework.hpp>
 
 namespace attention {
@@ -17,6 +18,10 @@ template <class T>
 struct Heads {
   T* data;
   int64_t batch_stride, head_stride, position_stride;
+
+  bool aligned() const {
+    return data != nullptr && std::uintptr_t(data) % 16 == 0 && (batch_stride | head_stride | position_stride) % 8 == 0;
+  }
 };
 
 template <class Element>
@@ -240,6 +245,16 @@ __global__ void __launch_bounds__(T::threads, BLOCKS) kernel(Arguments<Element> 
 template <int Features, class Element>
 void forward(Arguments<Element> const& a, cudaStream_t stream = nullptr) {
   using T = Tiling<Element, Features>;
+  auto const require = [](bool holds, char const* cause) {
+    if (!holds) throw std::invalid_argument(std::string("attention: ") + cause);
+  };
+  require(a.batches >= 0 && a.heads >= 0 && a.queries >= 0, "a size is negative");
+  if (a.batches == 0 || a.heads == 0 || a.queries == 0) return;
+  require(a.keys > 0, "a softmax needs at least one key");
+  require(a.batches <= 65535 && a.heads <= 65535, "a grid holds at most 65,535 batches and as many heads");
+  require(a.scale > 0 && std::isfinite(a.scale), "the scale must be positive and finite");
+  require(a.q.aligned() && a.k.aligned() && a.v.aligned() && a.out.aligned(),
+          "each array must start at a multiple of 16 bytes, not be null, and have strides that are multiples of 8");
   launch(kernel<Element, Features>, dim3(ceil_div(a.queries, T::queries), a.heads, a.batches), T::threads,
          {.shared_bytes = sizeof(typename T::Storage), .stream = stream}, a);
 }

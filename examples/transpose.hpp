@@ -4,6 +4,7 @@
 // that the library finds for those two copies.
 #pragma once
 
+#include <string>
 #include <tilework.hpp>
 
 namespace transpose {
@@ -69,22 +70,31 @@ __global__ void __launch_bounds__(T::threads)
 }
 
 template <int Vector, class Element>
-void launch_with(Element const* from, int64_t from_stride, Element* to, int64_t to_stride, int rows, int columns,
+void start(Element const* from, int64_t from_stride, Element* to, int64_t to_stride, int rows, int columns,
                  cudaStream_t stream) {
   using T = Tiling<Element, Vector>;
   launch(kernel<Element, Vector>, size(ceil_div(make_shape(rows, columns), typename T::Block{})), T::threads,
          {.stream = stream}, from, from_stride, to, to_stride, rows, columns);
 }
 
-}  // namespace TILEWORK_TARGET
-}  // namespace transpose
-namespace transpose {
-template <class E>
-void run(E const* f, int64_t fs, E* t, int64_t ts, int r, int c) {
-  constexpr int V = 16 / sizeof(E);
-  if ((r | c | fs | ts) % V == 0 && (uintptr_t(f) | uintptr_t(t)) % 16 == 0)
-    launch_with<V>(f, fs, t, ts, r, c, nullptr);
-  else
-    launch_with<1>(f, fs, t, ts, r, c, nullptr);
+/// Starts the kernel. `from` is `rows` by `columns`, `to` is `columns` by `rows`, and a stride is from row to row.
+template <class Element>
+void run(Element const* from, int64_t from_stride, Element* to, int64_t to_stride, int rows, int columns,
+         cudaStream_t stream = nullptr) {
+  auto const require = [](bool holds, char const* cause) {
+    if (!holds) throw std::invalid_argument(std::string("transpose: ") + cause);
+  };
+  require(rows >= 0 && columns >= 0, "a size is negative");
+  if (rows == 0 || columns == 0) return;
+  require(from != nullptr && to != nullptr, "a matrix is a null pointer");
+  require(from_stride >= columns && to_stride >= rows, "a stride is shorter than its matrix's rows");
+  require(from != to, "the two matrices are the same");
+
+  constexpr int vector = 16 / sizeof(Element);
+  bool const aligned =
+      (std::uintptr_t(from) | std::uintptr_t(to)) % 16 == 0 && (rows | columns | from_stride | to_stride) % vector == 0;
+  (aligned ? start<vector, Element> : start<1, Element>)(from, from_stride, to, to_stride, rows, columns, stream);
 }
+
+}  // namespace TILEWORK_TARGET
 }  // namespace transpose

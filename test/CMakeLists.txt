@@ -30,6 +30,7 @@ gtest_discover_tests(test-gpu TEST_PREFIX gpu.)
 
 add_subdirectory(algorithms/gemm)
 add_subdirectory(atom)
+add_subdirectory(compilers)
 add_subdirectory(docs)
 add_subdirectory(examples)
 add_subdirectory(inspect)

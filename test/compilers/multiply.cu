@@ -1,0 +1,7 @@
+#include "multiply.hpp"
+
+#include "algorithms/gemm/launch.hpp"
+
+using namespace tilework;
+
+void multiply(GemmArguments<half_t> const& p) { launch_gemm<Sm80Policy<half_t, Order::t, Order::n>>(p); }
