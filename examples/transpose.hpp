@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(T::threads)
 
 template <int Vector, class Element>
 void start(Element const* from, int64_t from_stride, Element* to, int64_t to_stride, int rows, int columns,
-                 cudaStream_t stream) {
+           cudaStream_t stream) {
   using T = Tiling<Element, Vector>;
   launch(kernel<Element, Vector>, size(ceil_div(make_shape(rows, columns), typename T::Block{})), T::threads,
          {.stream = stream}, from, from_stride, to, to_stride, rows, columns);

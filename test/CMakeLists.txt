@@ -40,8 +40,11 @@ add_subdirectory(simulator)
 
 add_test(NAME headers.alone COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/headers_alone.sh
   ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include ${CUDAToolkit_INCLUDE_DIRS})
-add_test(NAME mistakes.host.mdspan COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/algorithms/mdspan_refusals.sh
-  ${CMAKE_CXX_COMPILER} -std=c++20 -I${PROJECT_SOURCE_DIR}/include "-isystem$<JOIN:${CUDAToolkit_INCLUDE_DIRS},;-isystem>"
-  COMMAND_EXPAND_LISTS)
+foreach(topic accumulator mdspan)
+  add_test(NAME mistakes.host.${topic}
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/algorithms/refusals.sh ${CMAKE_CURRENT_SOURCE_DIR}/algorithms/${topic}.refusals
+      ${CMAKE_CXX_COMPILER} -std=c++20 -I${PROJECT_SOURCE_DIR}/include "-isystem$<JOIN:${CUDAToolkit_INCLUDE_DIRS},;-isystem>"
+    COMMAND_EXPAND_LISTS)
+endforeach()
 add_test(NAME tools.command_line COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/tools/command_line.sh ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 add_test(NAME tools.demo COMMAND tilework-demo)

@@ -54,7 +54,8 @@ extern "C" char const* attention_forward(Array q, Array k, Array v, Array out, i
             stream);
   };
   return error_of([&] {
-    if (features != 64 && features != 128) throw std::invalid_argument("attention: a head must have 64 or 128 features");
+    if (features != 64 && features != 128)
+      throw std::invalid_argument("attention: a head must have 64 or 128 features");
     bfloat ? run(tilework::bfloat16_t{}) : run(tilework::half_t{});
   });
 }

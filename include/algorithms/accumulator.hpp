@@ -96,7 +96,7 @@ TILEWORK_HOST_DEVICE constexpr auto accumulator_coordinates(ThrMMA<Mma, Index> c
 /// fill_where(mine, scores, -INFINITY, [](int row, int column) { return column > row; });  // a causal mask
 /// @endcode
 template <TiledMmaLike Mma, Integral Index, TensorLike Fragment, class Value, std::invocable<int, int> Where>
-TILEWORK_HOST_DEVICE void fill_where(ThrMMA<Mma, Index> const& mine, Fragment&& fragment, Value const& value,
+TILEWORK_HOST_DEVICE void fill_where(ThrMMA<Mma, Index> const& mine, Fragment&& fragment, Value value,
                                      Where const& where) {
   auto const converted = static_cast<typename detail::Bare<Fragment>::value_type>(value);
   auto const places = accumulator_coordinates(mine, fragment);

@@ -145,8 +145,8 @@ template <TiledMmaLike Mma, class Alpha, TensorLike A, TensorLike B, class Beta,
           class TransformA = identity, class TransformB = identity, class LoadC = identity, class StoreC = identity,
           CopyOperation CopyA = DefaultCopy, CopyOperation CopyB = DefaultCopy>
 requires(!TensorLike<Alpha>) TILEWORK_HOST_DEVICE
-    void cooperative_gemm(int thread, Mma const& mma, Alpha const& alpha, A const& a, B const& b, Beta const& beta,
-                          Out&& c, TransformA const& transform_a = {}, TransformB const& transform_b = {},
+    void cooperative_gemm(int thread, Mma const& mma, Alpha alpha, A const& a, B const& b, Beta beta, Out&& c,
+                          TransformA const& transform_a = {}, TransformB const& transform_b = {},
                           LoadC const& load_c = {}, StoreC const& store_c = {}, CopyA const& copy_a = {},
                           CopyB const& copy_b = {}) {
   using Element = typename detail::Bare<Out>::value_type;

@@ -37,7 +37,7 @@ TILEWORK_HOST_DEVICE constexpr void repeat(Count count, Body const& body) {
 
 /// Sets every element.
 template <TensorLike T, class Value>
-TILEWORK_HOST_DEVICE constexpr void fill(T&& tensor, Value const& value) {
+TILEWORK_HOST_DEVICE constexpr void fill(T&& tensor, Value value) {
   auto const converted = static_cast<typename detail::Bare<T>::value_type>(value);
   auto const count = size(tensor);
   detail::repeat(count, [&](detail::IndexBelow<decltype(count)> i) { tensor(i) = converted; });
@@ -52,7 +52,7 @@ TILEWORK_HOST_DEVICE constexpr void clear(T&& tensor) {
 /// `y = alpha * x + beta * y`, in the type of `alpha`. If `beta` is 0 then `y` is not read, so a NaN there stays out.
 /// With a predicate, only where `predicate(i)` holds.
 template <class Alpha, TensorLike From, class Beta, TensorLike To, class... Predicate>
-TILEWORK_HOST_DEVICE constexpr void axpby(Alpha const& alpha, From const& x, Beta const& beta, To&& y,
+TILEWORK_HOST_DEVICE constexpr void axpby(Alpha alpha, From const& x, Beta beta, To&& y,
                                           Predicate const&... predicate) {
   using Scalar = std::conditional_t<Integral<Alpha>, typename From::value_type, Alpha>;
   using Value = typename detail::Bare<To>::value_type;

@@ -7,6 +7,7 @@ using namespace tilework;
 
 namespace {
 
+/// A kernel cannot bind a reference to this, so `fill_where` must take its value.
 constexpr int masked = -2;
 
 /// `a` is (rows, columns) and `b` is (outputs, columns). Writes `a` masked above its diagonal, that times `b`, and

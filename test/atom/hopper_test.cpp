@@ -124,6 +124,59 @@ TEST(Wgmma, TakesAFromRegisters) {
   EXPECT_EQ((wrong_sums<8, half_t, float_e5m2_t, K, 0, float_e4m3_t, K, 32>()), 0);
 }
 
+/// out = a * b + the sums of a's rows, where a enters as an accumulator, and is masked.
+template <class T, int Depth = depth_bytes / int(sizeof(T))>
+__global__ void chain(float const* a, float const* b, float* out) {
+  using Sum = std::conditional_t<std::is_integral_v<T>, int, float>;
+  Tensor shared_b = make_tensor(make_smem_ptr(dynamic_shared_memory<T>()), Operand<T, K, 128, 16>{});
+  for (int i = int(threadIdx.x); i < size(shared_b); i += warpgroup_size) shared_b(i) = T(b[i]);
+  fence_view_async_shared();
+  __syncthreads();
+
+  auto const first = make_tiled_mma(SM90_64xNxK_SS<32, float, half_t>{}).get_slice(threadIdx.x);
+  Tensor held = partition_fragment_C(first, Shape<_64, Int<Depth>>{});
+  copy(first.partition_C(make_tensor(a, Shape<_64, Int<Depth>>{})), held);
+  fill_where(first, held, 0, [](int row, int column) { return column > 2 * row; });
+  Tensor totals = reduce_rows(first, held, Plus{});
+
+  auto const next = make_tiled_mma(SM90_WGMMA<16, Sum, T, T, true>{});
+  auto const mine = next.get_slice(threadIdx.x);
+  Tensor operand = accumulator_as_A(first, held, next);
+  Tensor sums = partition_fragment_C(next, Shape<_64, _16>{});
+  for (int row = 0; row < size(totals); ++row) fill(rows_and_columns(next, sums)(row, _), totals(row));
+  warpgroup_fence_operand(operand);
+  warpgroup_fence_operand(sums);
+  warpgroup_arrive();
+  gemm(next, operand, mine.partition_B(shared_b), sums);
+  warpgroup_commit_batch();
+  warpgroup_wait<0>();
+  warpgroup_fence_operand(sums);
+  copy(convert<float>(sums), mine.partition_C(make_tensor(out, Shape<_64, _16>{})));
+}
+
+template <class T>
+void check_chain() {
+  constexpr int depth = depth_bytes / int(sizeof(T));
+  std::vector<float> a(64 * depth), b(16 * depth), wanted(64 * 16);
+  std::minstd_rand engine;
+  for (auto* values : {&a, &b}) {
+    for (float& value : *values) value = float(int(engine() % 6) - 2);
+  }
+  for (int i = 0; i < 64 * 16; ++i) {
+    for (int k = 0; k < depth && k <= 2 * (i % 64); ++k) wanted[i] += a[i % 64 + 64 * k] * (b[i / 64 + 16 * k] + 1);
+  }
+  Buffer<float> given_a(a), given_b(b), out{std::vector<float>(64 * 16)};
+  launch(chain<T>, 1, warpgroup_size, LaunchOptions{std::size_t(16) * depth_bytes}, given_a.get(), given_b.get(),
+         out.get());
+  EXPECT_EQ(out.to_host(), wanted);
+}
+
+TEST(Wgmma, TakesAnAccumulatorAsA) {
+  REQUIRE_HOPPER();
+  check_chain<half_t>();
+  check_chain<tfloat32_t>();
+}
+
 /// Loads the tile at `corner`, shows it in `seen`, and stores it with 1 added. With multicast, each of two blocks loads
 /// half for both, and the second stores.
 template <class Shared, class Load, class Store, class Corner>

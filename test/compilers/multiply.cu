@@ -1,6 +1,5 @@
-#include "multiply.hpp"
-
 #include "algorithms/gemm/launch.hpp"
+#include "multiply.hpp"
 
 using namespace tilework;
 

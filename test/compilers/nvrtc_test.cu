@@ -65,7 +65,8 @@ TEST(Nvrtc, BuildsTheSm80Gemm) {
   REQUIRE_TARGET();
   using P = Sm80Policy<half_t, Order::t, Order::n>;
   auto const multiply = [&](GemmArguments<half_t> const& p) {
-    GemmWork<half_t, half_t, Identity> work{p, {}, false, true, ceil_div(p.m, P::block_m) * ceil_div(p.n, P::block_n), {}};
+    GemmWork<half_t, half_t, Identity> work{p, {}, false, true, ceil_div(p.m, P::block_m) * ceil_div(p.n, P::block_n),
+                                            {}};
     run(gemm, work.tiles, GemmTiling<P>::threads, GemmTiling<P>::shared_bytes<half_t>, &work);
   };
   EXPECT_TRUE(tn_problem(1000, 1096, 776).check(on_halves(multiply)).verified());

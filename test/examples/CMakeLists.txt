@@ -9,5 +9,7 @@ foreach(source IN LISTS sources)
   file(CONFIGURE OUTPUT ${source}.cu CONTENT "#include \"examples/${source}\"\n")
   target_sources(test-examples-gpu PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${source}.cu)
 endforeach()
+# With 128 features the attention kernel uses every register, and spills a few.
+target_compile_options(test-examples-gpu PRIVATE -Xptxas=-w)
 target_link_libraries(test-examples-gpu PRIVATE test-support)
 gtest_discover_tests(test-examples-gpu TEST_PREFIX gpu.)

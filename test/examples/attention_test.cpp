@@ -1,11 +1,10 @@
 // The attention example against float64.
-#include <gmock/gmock.h>
-
 #include <random>
 
 #include "checked.hpp"
 // After the simulator's keywords.
 #include "attention.hpp"
+#include "support/text.hpp"
 
 using namespace tilework;
 
@@ -133,6 +132,23 @@ TEST(Attention, FollowsScoresOfAnyRange) {
     check<half_t, 128>({.queries = 40, .keys = 300, .slope = slope});
     check<bfloat16_t, 64>({.queries = 200, .keys = 200, .causal = true, .slope = slope});
   }
+}
+
+TEST(Attention, NamesWhatIsWrong) {
+  alignas(16) half_t data[64];
+  auto const run_with = [&](auto change) {
+    attention::Heads<half_t const> const in{data, 0, 0, 0};
+    attention::Arguments<half_t> a{in, in, in, {data, 0, 0, 0}, 1, 1, 1, 1, 1.F, false};
+    change(a);
+    attention::forward<128>(a);
+  };
+  EXPECT_ERROR(std::invalid_argument, run_with([](auto& a) { a.queries = -1; }), "a size is negative");
+  EXPECT_ERROR(std::invalid_argument, run_with([](auto& a) { a.keys = 0; }), "at least one key");
+  EXPECT_ERROR(std::invalid_argument, run_with([](auto& a) { a.heads = 65536; }), "65,535");
+  EXPECT_ERROR(std::invalid_argument, run_with([](auto& a) { a.scale = NAN; }), "positive and finite");
+  EXPECT_ERROR(std::invalid_argument, run_with([](auto& a) { ++a.k.data; }), "multiple of 16 bytes");
+  EXPECT_ERROR(std::invalid_argument, run_with([](auto& a) { a.out.position_stride = 132; }), "multiples of 8");
+  EXPECT_NO_THROW(run_with([](auto& a) { a.queries = a.keys = 0; }));
 }
 
 }  // namespace

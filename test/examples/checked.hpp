@@ -5,16 +5,20 @@
 
 #if defined(__CUDACC__)
 struct Checked {
+  bool may_conflict = false;
+
   void add_buffer(char const* /*name*/, void const* /*data*/, std::size_t /*bytes*/) {}
 };
 #else
 #include "simulator/checks.hpp"
 
 struct Checked : tilework::simulator::Checks {
+  bool may_conflict = false;
+
   ~Checked() {
     EXPECT_TRUE(findings().empty()) << *this;
     EXPECT_GT(total().wavefronts, 0);
-    EXPECT_EQ(total().conflicts, 0) << *this;
+    EXPECT_TRUE(may_conflict || total().conflicts == 0) << *this;
   }
 };
 #endif

@@ -21,7 +21,7 @@ auto joined(Kernels<A...>, Kernels<B...>, More... more) {
   return decltype(joined(Kernels<A..., B...>{}, more...)){};
 }
 
-/// Whether the program is built for an architecture in this range. Only nvcc tells the host; the simulator is sm_80.
+/// Whether the program is built for an architecture in this range. Without the compiler's list it is sm_80.
 constexpr bool has_target(int first, int last) {
 #if defined(__CUDA_ARCH_LIST__)
   for (int const target : {__CUDA_ARCH_LIST__}) {
@@ -36,7 +36,7 @@ constexpr bool has_target(int first, int last) {
 template <int First, int Last, class List>
 using OnTargets = std::conditional_t<has_target(First, Last), List, Kernels<>>;
 
-/// Depths are in bytes, so that one table serves each type.
+/// Depths are in lines of shared memory, so that one table serves each type.
 template <class Input, Order A, Order B>
 auto sm80_kernels() {
   using Base = Sm80Policy<Input, A, B>;
@@ -64,8 +64,8 @@ auto kernels_before_hopper() {
                   OnTargets<75, 79, Kernels<Sm75Policy<A, B>>>{}, OnTargets<70, 74, Kernels<Sm70Policy<A, B>>>{},
                   OnTargets<0, 69, Simt>{});
   } else {
-    return joined(OnTargets<80, newest, decltype(sm80_kernels<Input, A, B>())>{}, OnTargets < 0,
-                  std::is_same_v<Input, tfloat32_t> ? 0 : 79, Simt > {});
+    using Older = std::conditional_t<std::is_same_v<Input, tfloat32_t>, Kernels<>, Simt>;
+    return joined(OnTargets<80, newest, decltype(sm80_kernels<Input, A, B>())>{}, OnTargets<0, 79, Older>{});
   }
 }
 

@@ -1,0 +1,15 @@
+// The default policy of each family of GEMMs that the target has, for clang.sh.
+#include "algorithms/gemm/launch.hpp"
+
+using namespace tilework;
+
+constexpr Order n = Order::n;
+constexpr Order t = Order::t;
+
+#if defined(__CUDA_ARCH_FEAT_SM90_ALL)
+auto* wgmma = &launch_gemm<Sm90Policy<half_t, t, n>, half_t, half_t>;
+#else
+auto* simt = &launch_gemm<SimtPolicy<float, t, n>, float, float>;
+auto* quadpair = &launch_gemm<Sm70Policy<n, t>, half_t, half_t>;
+auto* mma_sync = &launch_gemm<Sm80Policy<half_t, t, n>, half_t, half_t>;
+#endif
