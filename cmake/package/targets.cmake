@@ -30,6 +30,7 @@ function(_tilework_add_headers include_dir)
     # These versions know no standard past 17 for nvcc.
     target_compile_options(tilework INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-std=c++20>)
   endif()
+  target_compile_options(tilework INTERFACE $<$<COMPILE_LANG_AND_ID:CUDA,Clang>:-fno-strict-aliasing>)
   _tilework_publish(tilework tilework)
 endfunction()
 

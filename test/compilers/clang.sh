@@ -17,7 +17,8 @@ while read -r target instructions; do
     grep -qF "$instruction" "$work/ptx" || { echo "FAILED: no $instruction"; status=1; }
   done
 done <<'END'
-sm_80 fma.rn.f32 mma.sync.aligned.m8n8k4 mma.sync.aligned.m16n8k16
+sm_75 fma.rn.f32 mma.sync.aligned.m8n8k4
+sm_80 mma.sync.aligned.m16n8k16
 sm_90a wgmma.mma_async
 END
 exit $status

@@ -8,8 +8,9 @@ constexpr Order t = Order::t;
 
 #if defined(__CUDA_ARCH_FEAT_SM90_ALL)
 auto* wgmma = &launch_gemm<Sm90Policy<half_t, t, n>, half_t, half_t>;
+#elif __CUDA_ARCH__ >= 800
+auto* mma_sync = &launch_gemm<Sm80Policy<half_t, t, n>, half_t, half_t>;
 #else
 auto* simt = &launch_gemm<SimtPolicy<float, t, n>, float, float>;
 auto* quadpair = &launch_gemm<Sm70Policy<n, t>, half_t, half_t>;
-auto* mma_sync = &launch_gemm<Sm80Policy<half_t, t, n>, half_t, half_t>;
 #endif

@@ -98,7 +98,7 @@ TEST(Nvrtc, BuildsAKernelOnAccumulators) {
 TEST(Nvrtc, BuildsAWarpgroupProduct) {
   Compiled const product = compile(R"(#include <hopper.hpp>
     using namespace tilework;
-    __global__ void product(float* out) {
+    __global__ void multiply(float* out) {
       auto const mma = make_tiled_mma(SM90_64xNxK_SS<64, float, half_t>{});
       auto const mine = mma.get_slice(threadIdx.x);
       Tensor tile = make_tensor(make_smem_ptr(dynamic_shared_memory<half_t>()),
@@ -111,12 +111,13 @@ TEST(Nvrtc, BuildsAWarpgroupProduct) {
       warpgroup_wait<0>();
       copy(sums, mine.partition_C(make_tensor(out, Shape<_64, _64>{})));
     })",
-                                   "product", "compute_90a");
+                                   "multiply", "compute_90a");
   EXPECT_EQ(product.log, "");
   EXPECT_THAT(product.ptx, HasSubstr("wgmma.mma_async.sync.aligned.m64n64k16"));
 }
 
 TEST(Nvrtc, NamesTheCauseOfARefusal) {
+  testing::internal::CaptureStderr();
   Compiled const refused = compile(R"(#include <tilework.hpp>
     using namespace tilework;
     __global__ void rows(float* out) {
@@ -125,7 +126,8 @@ TEST(Nvrtc, NamesTheCauseOfARefusal) {
     })",
                                    "rows");
   EXPECT_EQ(refused.ptx, "");
-  EXPECT_THAT(refused.log, HasSubstr("arrange the warps along M"));
+  EXPECT_THAT(refused.log, HasSubstr("tilework refuses this"));
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("arrange the warps along M"));
 }
 
 }  // namespace

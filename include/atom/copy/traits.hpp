@@ -47,7 +47,12 @@ void move_observed(void* to, void const* from, std::size_t bytes, std::size_t wi
 /// Moves one word between any objects. The host must not alias them, and a GPU must see the word's alignment.
 template <class Word>
 TILEWORK_HOST_DEVICE void move_word(void* to, void const* from) {
-#if defined(__CUDA_ARCH__)
+#if defined(__CUDA_ARCH__) && defined(__clang__)
+  // clang reasons from types about aliases, and copies a struct with a memcpy, which keeps registers in local memory.
+  using Quad = std::uint32_t __attribute__((vector_size(16)));
+  using Moved __attribute__((may_alias)) = std::conditional_t<sizeof(Word) == 16 && alignof(Word) == 16, Quad, Word>;
+  *static_cast<Moved*>(to) = *static_cast<Moved const*>(from);
+#elif defined(__CUDA_ARCH__)
   *static_cast<Word*>(to) = *static_cast<Word const*>(from);
 #elif defined(TILEWORK_SIMULATOR_CHECKS)
   move_observed(to, from, sizeof(Word), alignof(Word) < 16 ? alignof(Word) : 16);
