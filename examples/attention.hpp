@@ -33,23 +33,11 @@ struct Arguments {
   bool causal;  ///< query i sees only the keys up to i
 };
 
-#ifndef KEYS
-#define KEYS 64
-#define WARPS 4
-#define STAGES 1
-#define QREG 0
-#define LAZY 1
-#define BRANCH 0
-#define PAD 0
-#define QUERIES 128
-#define BLOCKS 2
-#endif
-
 template <class Element, int Features>
 struct Tiling {
-  static constexpr int queries = QUERIES;
-  static constexpr int keys = KEYS;
-  static constexpr int warps = WARPS;
+  static constexpr int queries = 128;
+  static constexpr int keys = 64;
+  static constexpr int warps = 4;
   static constexpr int threads = warps * warp_size;
 
   /// All warps lie along the queries, so a row of scores stays within one.
@@ -64,20 +52,13 @@ struct Tiling {
                                                Shape<_1, _8>{}));
   using Load = Copy<SM80_CP_ASYNC_CACHEGLOBAL_ZFILL<uint128_t>>;
   using Store = Copy<UniversalCopy<uint128_t>>;
-#if PAD
-  using SharedQ = Layout<Block<queries>, Stride<Int<Features + 8>, _1>>;
-  using SharedKV = Layout<Block<keys>, Stride<Int<Features + 8>, _1>>;
-#else
   using SharedQ = decltype(make_shared_layout_A(Mma{}, Load{}, Block<queries>{}));
   using SharedKV = decltype(make_shared_layout_B(Mma{}, Load{}, Block<keys>{}));
-#endif
 
   struct Storage {
     alignas(128) Element q[cosize_v<SharedQ>];
-    struct {
-      alignas(128) Element k[cosize_v<SharedKV>];
-      alignas(128) Element v[cosize_v<SharedKV>];
-    } s[STAGES];
+    alignas(128) Element k[2][cosize_v<SharedKV>];
+    alignas(128) Element v[2][cosize_v<SharedKV>];
   };
 };
 
@@ -90,7 +71,7 @@ class RunningSoftmax {
     clear(total_);
   }
 
-  /// Turns the scores into weights. Any shift gives the same softmax, so it moves only when a weight would pass 2^8.
+  /// Makes room for new scores. Any shift gives the same softmax, so it moves only when a weight would pass 2^8.
   /// That is rare after the first keys, and so most steps neither shuffle nor scale the output.
   template <TiledMmaLike Mine, TensorLike Scores, TensorLike Output>
   TILEWORK_DEVICE void update(Mine const& mine, Scores const& scores, Output& output) {
@@ -98,7 +79,7 @@ class RunningSoftmax {
     bool outgrown = false;
     TILEWORK_UNROLL
     for (int row = 0; row < Rows; ++row) outgrown |= greatest(row) * scale_ > shift_(row) + 8;
-    if (!LAZY || __any_sync(~0U, outgrown)) {
+    if (__any_sync(~0U, outgrown)) {
       greatest = reduce_across_lanes(mine, greatest, Maximum{});
       TILEWORK_UNROLL
       for (int row = 0; row < Rows; ++row) {
@@ -111,6 +92,7 @@ class RunningSoftmax {
     }
   }
 
+  /// Turns the scores into weights.
   template <TiledMmaLike Mine, TensorLike Scores>
   TILEWORK_DEVICE void weigh(Mine const& mine, Scores& scores) {
     Tensor weights = rows_and_columns(mine, scores);
@@ -146,26 +128,28 @@ inline namespace TILEWORK_TARGET {
 
 /// The grid is (block of queries, head, batch).
 template <class Element, int Features, class T = Tiling<Element, Features>>
-__global__ void __launch_bounds__(T::threads, BLOCKS) kernel(Arguments<Element> const a) {
+__global__ void __launch_bounds__(T::threads, 2) kernel(Arguments<Element> const a) {
   auto& storage = *dynamic_shared_memory<typename T::Storage>();
   Tensor q = make_tensor(make_smem_ptr(storage.q), typename T::SharedQ{});  // (query, feature)
-
-  // Under a causal mask the last queries have the most work, so they start first.
-  int const first_query = int(gridDim.x - 1 - blockIdx.x) * T::queries;
-  int const seen = a.causal ? min(a.keys, first_query + T::queries) : a.keys;
+  auto const k = [&](int stage) { return make_tensor(make_smem_ptr(storage.k[stage]), typename T::SharedKV{}); };
+  auto const v = [&](int stage) { return make_tensor(make_smem_ptr(storage.v[stage]), typename T::SharedKV{}); };
   auto const global = [](auto const& array, int first, auto const& like) {
     return make_tensor(make_gmem_ptr(array.data + blockIdx.z * array.batch_stride + blockIdx.y * array.head_stride +
                                      first * array.position_stride),
                        product_each(shape(like)), make_stride(multiple_of<8>(array.position_stride), _1{}));
   };
-  auto const loader = typename T::Load{}.get_slice(threadIdx.x);
+
+  // Under a causal mask the last queries have the most work, so they start first.
+  int const first_query = int(gridDim.x - 1 - blockIdx.x) * T::queries;
+  int const seen = a.causal ? min(a.keys, first_query + T::queries) : a.keys;
+
+  // The walk goes backwards, so only its first tile can be ragged, and the masked tiles come first.
   int first_key = (seen - 1) / T::keys * T::keys;
-  auto const fetch_edge = [&](auto const& array, int first, int end, auto const& tile) {
+  auto const loader = typename T::Load{}.get_slice(threadIdx.x);
+  auto const fetch_ragged = [&](auto const& array, int first, int end, auto const& tile) {
     copy_or_zero(loader, global(array, first, tile), tile, make_shape(end - first, Int<Features>{}));
     cp_async_fence();
   };
-  Tensor k_from = loader.partition_S(global(a.k, first_key, typename T::SharedKV{}));
-  Tensor v_from = loader.partition_S(global(a.v, first_key, typename T::SharedKV{}));
   auto const fetch_earlier = [&](auto& from, auto const& tile) {
     from = make_tensor(from.data() + -size<1>(from) * stride<1>(from), from.layout());
     copy(typename T::Load{}, from, loader.partition_D(tile));
@@ -175,66 +159,47 @@ __global__ void __launch_bounds__(T::threads, BLOCKS) kernel(Arguments<Element> 
     cp_async_wait<0>();
     __syncthreads();
   };
-  auto const K = [&](int s) { return make_tensor(make_smem_ptr(storage.s[s].k), typename T::SharedKV{}); };
-  auto const V = [&](int s) { return make_tensor(make_smem_ptr(storage.s[s].v), typename T::SharedKV{}); };
+  Tensor k_from = loader.partition_S(global(a.k, first_key, k(0)));
+  Tensor v_from = loader.partition_S(global(a.v, first_key, v(0)));
+  fetch_ragged(a.q, first_query, a.queries, q);
+  fetch_ragged(a.k, first_key, seen, k(0));
+  fetch_ragged(a.v, first_key, seen, v(0));
 
   auto const mine = typename T::Mma{}.get_slice(threadIdx.x);
   Tensor output = mine.partition_fragment_C(q);
   clear(output);
   RunningSoftmax<decltype(size<0>(rows_and_columns(mine, output)))::value> softmax(a.scale);
 
-  fetch_edge(a.q, first_query, a.queries, q);
-  fetch_edge(a.k, first_key, seen, K(0));
-  fetch_edge(a.v, first_key, seen, V(0));
-#if QREG
-  await();
-  Tensor qr = mine.partition_fragment_A(q);
-  auto reader = make_shared_reader_A(typename T::Mma{}, q.layout());
-  copy(reader, reader.get_slice(threadIdx.x).partition_S(q), reader.get_slice(threadIdx.x).retile_D(qr));
-#else
-  auto& qr = q;
-#endif
-  int s = 0;
+  int stage = 0;
   auto const step = [&](auto masked) {
-    // V arrives during the first product, and the next K during the second.
     await();
-    if (STAGES == 1) {
-      if (!masked || first_key + T::keys < seen) fetch_earlier(v_from, V(0));
-    } else if (first_key > 0) {
-      fetch_earlier(k_from, K(s ^ 1));
-      fetch_earlier(v_from, V(s ^ 1));
+    if (first_key > 0) {
+      fetch_earlier(k_from, k(stage ^ 1));
+      fetch_earlier(v_from, v(stage ^ 1));
     }
     Tensor scores = partition_fragment_C(mine, Shape<Int<T::queries>, Int<T::keys>>{});
     clear(scores);
-    staged_gemm(mine, qr, K(s), scores);
-    if (STAGES == 1 && !BRANCH) {
-      await();
-      if (first_key > 0) fetch_earlier(k_from, K(0));
-    }
+    staged_gemm(mine, q, k(stage), scores);
     if (masked) {
       fill_where(mine, scores, -INFINITY, [&](int query, int key) {
         return key >= (a.causal ? min(seen, first_query + query + 1) : seen) - first_key;
       });
     }
     softmax.update(mine, scores, output);
-    if (STAGES == 1 && BRANCH) {
-      await();
-      if (first_key > 0) fetch_earlier(k_from, K(0));
-    }
     softmax.weigh(mine, scores);
-    staged_gemm(mine, accumulator_as_A(mine, scores), select<1, 0>(V(s)), output);
-    if (STAGES == 2) s ^= 1;
+    staged_gemm(mine, accumulator_as_A(mine, scores), select<1, 0>(v(stage)), output);
+    stage ^= 1;
     first_key -= T::keys;
   };
-  int const unmasked = a.causal ? min(first_key, first_query) : first_key;
+  int const first_masked = a.causal ? min(first_key, first_query) : first_key;
   TILEWORK_NO_UNROLL
-  while (first_key >= unmasked) step(true_type{});
+  while (first_key >= first_masked) step(true_type{});
   TILEWORK_NO_UNROLL
   while (first_key >= 0) step(false_type{});
   softmax.finish(mine, output);
 
   // The result leaves through Q's tile, so that each thread stores 16 adjacent bytes.
-  if (STAGES == 2) __syncthreads();
+  __syncthreads();
   copy(AutoVectorizingCopy{}, convert<Element>(output), mine.partition_C(q));
   __syncthreads();
   copy_within(typename T::Store{}.get_slice(threadIdx.x), q, global(a.out, first_query, q),

@@ -11,19 +11,12 @@ namespace transpose {
 
 using namespace tilework;
 
-#ifndef TR
-#define TR 8
-#define TC 8
-#define TT 64
-#define ORDER 0
-#endif
-
 /// A thread reads a square of `Vector` by `Vector` elements, so it has vectors along the columns too.
 template <class Element, int Vector>
 struct Tiling {
-  static constexpr int threads = Vector == 1 ? 256 : TT;
-  using Block = std::conditional_t<Vector == 1, Shape<_64, _64>,
-                                   Shape<Int<TR * Vector>, Int<TC * Vector>>>;  // (row, column) of the source
+  static constexpr int threads = Vector == 16 ? 64 : 256;  // 256 squares of bytes would pass 48 KiB
+  static constexpr int side = Vector == 1 ? 64 : Vector == 16 ? 128 : 16 * Vector;
+  using Block = Shape<Int<side>, Int<side>>;  // (row, column) of the source
   using Move = Copy_Atom<UniversalCopy<uint_byte_t<Vector * sizeof(Element)>>, Element>;
   using Load = decltype(make_coalesced_copy<1>(Move{}, Int<threads>{}, Block{}, Shape<Int<Vector>, Int<Vector>>{}));
   using Store = decltype(make_coalesced_copy<0>(Move{}, Int<threads>{}, Block{}, Shape<Int<Vector>, _1>{}));
@@ -43,14 +36,7 @@ __global__ void __launch_bounds__(T::threads)
 
   // The transpose is only a layout: both tensors have the source's (row, column).
   auto const extents = make_shape(multiple_of<Vector>(rows), multiple_of<Vector>(columns));
-#if ORDER == 0
   auto const block = idx2crd(int(blockIdx.x), ceil_div(extents, Block{}));
-#elif ORDER == 1
-  auto const block = select<1, 0>(idx2crd(int(blockIdx.x), select<1, 0>(ceil_div(extents, Block{}))));
-#else
-  int const across = ceil_div(columns, size<1>(Block{})), b = blockIdx.x;
-  auto const block = make_coord(b % ORDER + b / ORDER / across * ORDER, b / ORDER % across);
-#endif
   Tensor source = local_tile(
       make_tensor(make_gmem_ptr(from), extents, make_stride(multiple_of<Vector>(from_stride), _1{})), Block{}, block);
   auto const left = make_shape(multiple_of<Vector>(rows - get<0>(block) * size<0>(Block{})),

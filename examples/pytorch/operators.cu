@@ -2,13 +2,13 @@
 #include "../attention.hpp"
 #include "../transpose.hpp"
 
-namespace {
-
 /// A tensor as operators.py passes it, with strides in elements.
 struct Array {
   void* data;
   int64_t strides[3];
 };
+
+namespace {
 
 /// An exception cannot cross into Python, so its text does. Success is a null pointer.
 template <std::invocable Call>
