@@ -39,6 +39,15 @@ void from_global_memory_to_the_mma(FourWarps mma) {
 #include "kernels/from-global-memory-to-the-mma"
 }
 
+__global__ void working_on_accumulators() {
+  __shared__ half_t storage[16 * 16];
+  auto const mma = make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{});
+  Tensor values = make_tensor(make_smem_ptr(storage), Shape<_16, _16>{});
+  Tensor scores = partition_fragment_C(mma, Shape<_16, _16>{});
+  Tensor output = partition_fragment_C(mma, Shape<_16, _16>{});
+#include "kernels/working-on-accumulators"
+}
+
 void costs_and_the_trace(simulator::Checks const& checks) {
 #include "simulator/costs-and-the-trace"
 }
