@@ -1,4 +1,4 @@
-"""The two example kernels as PyTorch operators. The first import compiles operators.cu, and PyTorch caches the result."""
+"""The example kernels as PyTorch operators. The first import compiles operators.cu, and PyTorch caches the result."""
 
 import ctypes
 from pathlib import Path
@@ -69,7 +69,11 @@ def attention(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, causal: bool = 
     out = _attended_like(q, k, v)
     batches, heads, queries, features = q.shape
     tensors = [x if x.stride(3) == 1 else x.contiguous() for x in (q, k, v, out)]
-    options = (ctypes.c_bool(q.dtype == torch.bfloat16), ctypes.c_float(max(features, 1) ** -0.5), ctypes.c_bool(causal))
+    options = (
+        ctypes.c_bool(q.dtype == torch.bfloat16),
+        ctypes.c_float(max(features, 1) ** -0.5),
+        ctypes.c_bool(causal),
+    )
     _call("attention_forward", tensors, batches, heads, queries, k.shape[2], features, *options)
     return out
 
