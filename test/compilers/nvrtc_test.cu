@@ -89,7 +89,7 @@ TEST(Nvrtc, BuildsAKernelOnAccumulators) {
   ASSERT_THAT(sums.ptx, HasSubstr("shfl.sync.bfly"));
 
   REQUIRE_TARGET();
-  Buffer<float> const out(std::vector<float>(16));
+  Buffer<float> out(std::vector<float>(16));
   float* pointer = out.get();
   run(sums, 1, warp_size, 0, &pointer);
   EXPECT_THAT(out.to_host(), testing::ElementsAre(1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16));
