@@ -74,12 +74,15 @@ TEST(Accumulator, OfSingleThreads) {
   check_chain<8, 16, 4>(make_tiled_mma(SM61_DP4A{}, Layout<Shape<_8, _4>>{}));
 }
 
+#if TARGET_ARCHITECTURE >= 70
 TEST(Accumulator, OfQuadpairs) {
   REQUIRE_TARGET();
   check_chain<16, 16, 16>(make_tiled_mma(SM70_8x8x4_F32F16F16F32_TN{}, Layout<Shape<_2, _2>>{}));
   check_chain<32, 8, 8>(AlongM<SM70_8x8x4_F32F16F16F32_NT, 4>{});
 }
+#endif
 
+#if TARGET_ARCHITECTURE >= 80
 TEST(Accumulator, OfWarpsWithHalves) {
   REQUIRE_TARGET();
   check_chain<32, 24, 8>(AlongM<SM75_16x8x8_F16F16F16F16_TN>{});
@@ -99,6 +102,7 @@ TEST(Accumulator, UnderAPermutation) {
   check_chain<32, 32, 16>(
       make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{}, Layout<Shape<_2, _1>>{}, Tile<_32, Columns, _16>{}));
 }
+#endif
 
 #if !defined(__CUDACC__)
 TEST(Accumulator, KeepsItsMemoryWhenSeenByRows) {
