@@ -38,9 +38,6 @@ add_subdirectory(package)
 add_subdirectory(programs)
 add_subdirectory(simulator)
 
-add_test(NAME headers.alone COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/headers_alone.sh
-  ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include ${CUDAToolkit_INCLUDE_DIRS})
-set_tests_properties(headers.alone PROPERTIES COST 100)  # the longest starts first
 foreach(topic accumulator mdspan)
   add_test(NAME mistakes.host.${topic}
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/algorithms/refusals.sh ${CMAKE_CURRENT_SOURCE_DIR}/algorithms/${topic}.refusals

@@ -5,10 +5,8 @@ set -euo pipefail
 compiler=$1
 cd "$2"
 shift 2
-for header in $(find . -name '*.hpp'); do
-  case $header in
-    ./layout/* | ./inspect/*) cuda=() ;;
-    *) cuda=("${@/#/-isystem}") ;;
-  esac
-  echo "#include \"$header\"" | "$compiler" -std=c++20 -Wall -Wextra -Werror -fsyntax-only "${cuda[@]}" -x c++ -
-done
+compile() {
+  xargs -0 -P "$(nproc)" -I{} "$compiler" -std=c++20 -Wall -Wextra -Werror -fsyntax-only "$@" -include {} -x c++ /dev/null
+}
+find layout inspect -name '*.hpp' -print0 | compile
+find . -name '*.hpp' ! -path './layout/*' ! -path './inspect/*' -print0 | compile "${@/#/-isystem}"
