@@ -5,8 +5,12 @@ set -euo pipefail
 compiler=$1
 cd "$2"
 shift 2
-compile() {
-  xargs -0 -P "$(nproc)" -I{} "$compiler" -std=c++20 -Wall -Wextra -Werror -fsyntax-only "$@" -include {} -x c++ /dev/null
-}
-find layout inspect -name '*.hpp' -print0 | compile
-find . -name '*.hpp' ! -path './layout/*' ! -path './inspect/*' -print0 | compile "${@/#/-isystem}"
+flags=(-std=c++20 -Wall -Wextra -Werror "${@/#/-isystem}")
+find . -name '*.hpp' -print0 | xargs -0 -P "$(nproc)" -I{} "$compiler" "${flags[@]}" -fsyntax-only -include {} -x c++ /dev/null
+
+# Leaving out the CUDA folders would prove nothing where the compiler finds their headers by default.
+included=$(find layout inspect -name '*.hpp' -exec "$compiler" "${flags[@]}" -M {} + | tr ' ' '\n' | grep '^/' | xargs realpath)
+if grep -F -f <(realpath "$@") <<<"$included" | sort -u >&2; then
+  echo "layout/ or inspect/ includes the CUDA headers above" >&2
+  exit 1
+fi
