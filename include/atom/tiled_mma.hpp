@@ -14,7 +14,7 @@ namespace engine {
 /// atom's shape, thread layout (V,M,N,K), permutation).
 struct MmaOperand {
   Node atom_layout, atom_shape, threads, permutation;
-  int modes[2];
+  int modes[2];  // NOLINT(modernize-use-default-member-init): it comes from the constructor's argument
 
   TILEWORK_CONSTEXPR explicit MmaOperand(Node const& of)
       : atom_layout(of[0]),

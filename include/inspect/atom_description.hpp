@@ -44,8 +44,8 @@ inline std::vector<std::vector<std::vector<Holder>>> holders(AtomDescription con
   std::map<int64_t, std::vector<Holder>> by_index;
   int64_t const rows = detail::count_of(operand.tile.at(0));
   int64_t const columns = detail::count_of(operand.tile.at(1));
-  std::vector<std::vector<Holder>*> elements;
-  for (int64_t i = 0; i < rows * columns; ++i) elements.push_back(&by_index[operand.tile(i).integer()]);
+  std::vector<std::vector<Holder>*> elements(rows * columns);
+  for (int64_t i = 0; i < rows * columns; ++i) elements[i] = &by_index[operand.tile(i).integer()];
 
   std::multimap<int, int> threads;
   for (int thread = 0; thread < detail::count_of(atom.threads); ++thread)

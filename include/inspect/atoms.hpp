@@ -107,7 +107,7 @@ inline AtomDescription const& find_atom(std::string_view name) {
         name != atom.name + atom.parameters) {
       static std::mutex mutex;
       static std::map<std::string, AtomDescription> asked;
-      std::lock_guard const lock(mutex);
+      std::scoped_lock const lock(mutex);
       return asked
           .try_emplace(std::string(name), detail::describe_wgmma(atom.name, std::string(name.substr(stem.size()))))
           .first->second;

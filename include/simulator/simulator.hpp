@@ -17,7 +17,7 @@
 #endif
 #endif
 
-namespace tilework {
+namespace tilework {  // NOLINT(modernize-concat-nested-namespaces)
 inline namespace TILEWORK_TARGET {
 // The two builds of `launch` differ, so the linker must not take one for the other.
 #if defined(TILEWORK_SIMULATOR_CHECKS)

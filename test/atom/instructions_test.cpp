@@ -129,6 +129,7 @@ int wrong_lanes(AtomDescription const& atom, std::vector<Leaves> const& layouts)
 
 std::vector<Leaves> layouts_of(AtomDescription const& atom) {
   std::vector<Leaves> layouts;
+  layouts.reserve(atom.operands.size());
   for (AtomOperand const& operand : atom.operands) layouts.emplace_back(operand.layout);
   return layouts;
 }
@@ -140,6 +141,7 @@ bool is_tested_here(AtomDescription const& atom) {
 }
 
 class Instructions : public testing::Test {
+ protected:
   void SetUp() override {
     if (!has_target()) GTEST_SKIP() << "no GPU";
   }

@@ -6,7 +6,7 @@
 #include "../launch.hpp"
 #include "description.hpp"
 
-namespace tilework::detail {
+namespace tilework::detail {  // NOLINT(modernize-concat-nested-namespaces)
 inline namespace TILEWORK_TARGET {
 
 #if defined(__CUDACC__)

@@ -105,14 +105,14 @@ class MemoryMap {
       entries_.push_back({{address, guards_a_constructor ? 1 : bytes, {}}, Kind::ignored});
     } else if ((address % shared_slot_bytes == 0 || is_here(tilework_dynamic_shared)) &&
                std::none_of(entries_.begin(), entries_.end(), [&](Entry const& e) { return e.begin == address; })) {
-      entries_.push_back({{address, bytes, short_name(symbol)}, Kind::shared});
+      entries_.push_back({{address, bytes, short_name(std::string(symbol))}, Kind::shared});
     }
   }
 
   /// `tile`, of `transpose(float*)::tile`.
-  static std::string short_name(std::string_view symbol) {
+  static std::string short_name(std::string const& symbol) {
     char* const whole =
-        symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.data(), nullptr, nullptr, nullptr) : nullptr;
+        symbol.starts_with("_Z") ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr) : nullptr;
     std::string const name(whole != nullptr ? whole : symbol);
     std::free(whole);
     return name.substr(name.rfind(':') + 1);

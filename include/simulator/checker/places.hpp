@@ -45,7 +45,7 @@ class CallStack {
     static std::mutex mutex;
     static std::unordered_map<std::uint64_t, Place const*> by_addresses;
     static std::unordered_map<std::uint64_t, Place> by_lines;
-    std::lock_guard const lock(mutex);
+    std::scoped_lock const lock(mutex);
     Place const*& known = by_addresses[hash];
     if (known != nullptr) return *known;
 
