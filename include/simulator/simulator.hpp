@@ -17,7 +17,8 @@
 #endif
 #endif
 
-namespace tilework {  // NOLINT(modernize-concat-nested-namespaces)
+// NOLINTNEXTLINE(modernize-concat-nested-namespaces)
+namespace tilework {
 inline namespace TILEWORK_TARGET {
 // The two builds of `launch` differ, so the linker must not take one for the other.
 #if defined(TILEWORK_SIMULATOR_CHECKS)

@@ -6,7 +6,8 @@
 #include "../launch.hpp"
 #include "description.hpp"
 
-namespace tilework::detail {  // NOLINT(modernize-concat-nested-namespaces)
+// NOLINTNEXTLINE(modernize-concat-nested-namespaces)
+namespace tilework::detail {
 inline namespace TILEWORK_TARGET {
 
 #if defined(__CUDACC__)
