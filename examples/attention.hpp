@@ -66,6 +66,7 @@ struct Tiling {
 template <int Rows>
 class RunningSoftmax {
  public:
+  // NOLINTNEXTLINE(modernize-use-std-numbers)
   TILEWORK_DEVICE explicit RunningSoftmax(float scale) : scale_(scale * float(M_LOG2E)) {
     fill(shift_, -FLT_MAX);
     clear(total_);
@@ -193,9 +194,9 @@ __global__ void __launch_bounds__(T::threads, 2) kernel(Arguments<Element> const
   };
   int const first_masked = a.causal ? min(first_key, first_query) : first_key;
   TILEWORK_NO_UNROLL
-  while (first_key >= first_masked) step(true_type{});
+  while (first_key >= first_masked) step(true_type{});  // NOLINT(bugprone-infinite-loop): `step` moves it
   TILEWORK_NO_UNROLL
-  while (first_key >= 0) step(false_type{});
+  while (first_key >= 0) step(false_type{});  // NOLINT(bugprone-infinite-loop)
   softmax.finish(mine, output);
 
   // The result leaves through Q's tile, so that each thread stores 16 adjacent bytes.
