@@ -127,6 +127,10 @@ int main(int argc, char** argv) try {
                  "Compare with the fastest of so many of the library's own plans.")
       ->check(CLI::Range(1, 1000))
       ->needs(suite);
+  app.add_option("--samples", choices.method.samples, "Time so many of the library's own plans, for tilework-fit.")
+      ->check(CLI::Range(1, 1000))
+      ->needs(suite)
+      ->excludes("--alternatives");
   app.add_option("--shared-bytes", choices.method.shared_bytes, "Plan as if a block could have no more shared memory.")
       ->check(CLI::Range(1, 1 << 20))
       ->needs(suite);

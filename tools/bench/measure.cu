@@ -72,6 +72,23 @@ Candidates own_alternatives(Family const& family, Problem const& problem, tilewo
   return candidates;
 }
 
+/// Half of the plans have the best estimates. The others are spread over the next few hundred, ever more thinly.
+std::vector<Row> sample_plans(Family const& family, Problem const& problem, tilework::GemmOptions const& options,
+                              int count) {
+  std::vector<tilework::GemmOptions> const all = family.alternatives(problem.arguments(), options);
+  std::vector<Gemm> gemms;
+  std::vector<Row> rows;
+  for (int i = 0, rank = 0; i < count && rank < int(all.size()); ++i, rank += std::max(2 * i - count, 1)) {
+    Ours const ours(family, problem, all[rank]);
+    gemms.push_back(ours.gemm);
+    rows.push_back(ours.row);
+    rows.back().planned_for = options.device.value_or(family.device());
+  }
+  std::vector<double> const rates = problem.rates(gemms, 3, Problem::launches_per_round / 2);
+  for (std::size_t i = 0; i < rows.size(); ++i) rows[i].rate = rates[i];
+  return rows;
+}
+
 }  // namespace
 
 std::string device_name() {
@@ -98,6 +115,7 @@ std::vector<Row> compare_with_peers(Case const& what, Method const& method) {
   // A family is compiled as several lists. The plan with the least estimate is the one that a single list would give.
   Family const& family = **std::ranges::min_element(
       lists, {}, [&](Family const* each) { return each->plan(problem.arguments(), options).cycles; });
+  if (method.samples > 0) return sample_plans(family, problem, options, method.samples);
   Ours const ours(family, problem, options);
 
   // Each peer alternates with ours alone: a third kernel's power draw would move the clock under both.

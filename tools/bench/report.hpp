@@ -5,6 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "../support/device_json.hpp"
 #include "measure.hpp"
 
 namespace tools {
@@ -41,6 +42,7 @@ class Report {
                      {"host_microseconds", with_peer(row.host_microseconds)},
                      {"verified", row.verified},
                      {"device", device_}});
+    if (row.planned_for) rows_.back()["planned_for"] = nlohmann::json(*row.planned_for);
   }
 
   void print_means() const {
