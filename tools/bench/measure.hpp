@@ -32,7 +32,7 @@ struct Row {
   double relative_error = 0;
   std::string peer = {};
   double peer_rate = 0;
-  double host_microseconds = 0;  ///< for our call to return; only beside a peer
+  double host_microseconds = 0;                          ///< for our call to return; only beside a peer
   std::optional<tilework::GemmDevice> planned_for = {};  ///< only in a sample of plans
 };
 
@@ -44,7 +44,7 @@ bool is_hopper();
 struct Method {
   int rounds = 15;
   int alternatives = 0;  ///< if positive, the peer is the fastest of so many of the library's own plans
-  int samples = 0;  ///< if positive, so many of those plans are timed, each with a row of its own and no peer
+  int samples = 0;       ///< if positive, so many of those plans are timed, each with a row of its own and no peer
   int shared_bytes = 0;  ///< if positive, the library is told that a block may have no more
 };
 

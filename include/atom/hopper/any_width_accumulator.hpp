@@ -12,6 +12,25 @@
 
 namespace tilework::detail {
 
+/// The names of so many registers from `First` on, each after a comma unless it `Opens` the list.
+template <int First, int Registers, bool Opens>
+struct SumNames {
+  static constexpr auto text = [] {
+    AsmText<16 * Registers + 1> names;
+    for (int i = 0; i < Registers; ++i) names << (Opens && i == 0 ? "tilework_sum" : ",tilework_sum") << First + i;
+    return names;
+  }();
+};
+
+/// One of the eight groups of up to 16 names that make an instruction's list. Widths share their groups, which nvcc
+/// would take a second for each kernel to spell out again.
+template <int First, int Registers, int Group, int Left = Registers - 16 * Group>
+struct SumGroup : AsmString<SumNames<First + 16 * Group,
+                                     (Left < 0    ? 0
+                                      : Left < 16 ? Left
+                                                  : 16),
+                                     Group == 0>::text> {};
+
 /// `Count` floats in each thread. A kernel has at most one, and constructs it before any branch.
 template <int Count>
 class AnyWidthAccumulator {
@@ -35,9 +54,14 @@ class AnyWidthAccumulator {
     asm volatile((whole_text<Text, First, N / 2>())::"l"(a), "l"(b), "r"(int(adds)));
 #else
     asm volatile(
-        "{ .reg .pred adds; setp.ne.b32 adds, %2, 0; wgmma.mma_async.sync.aligned.%3 {%4}, %0, %1, adds%5; }" ::"l"(a),
+        "{ .reg .pred adds; setp.ne.b32 adds, %2, 0; "
+        "wgmma.mma_async.sync.aligned.%3 {%5%6%7%8%9%10%11%12}, %0, %1, adds%4; }" ::"l"(a),
         "l"(b), "r"(int(adds)), "C"(AsmString<Text::shape_and_types>::value),
-        "C"(AsmString<names<First, N / 2> >::value), "C"(AsmString<Text::last_operands>::value));
+        "C"(AsmString<Text::last_operands>::value), "C"(SumGroup<First, N / 2, 0>::value),
+        "C"(SumGroup<First, N / 2, 1>::value), "C"(SumGroup<First, N / 2, 2>::value),
+        "C"(SumGroup<First, N / 2, 3>::value), "C"(SumGroup<First, N / 2, 4>::value),
+        "C"(SumGroup<First, N / 2, 5>::value), "C"(SumGroup<First, N / 2, 6>::value),
+        "C"(SumGroup<First, N / 2, 7>::value));
 #endif
 #else
     float* const first = sums_ + First;
@@ -50,41 +74,34 @@ class AnyWidthAccumulator {
   TILEWORK_DEVICE void read(To& to) const {
     TILEWORK_UNROLL
     for (int i = Floats; i < size(to); ++i) to(i) = 0;
-    read<First>(to, IndicesTo<Floats>{});
+    read<First>(&to(0), IndicesTo<Floats>{});
   }
   template <int First, int Floats, TensorLike From>
   TILEWORK_DEVICE void write(From const& from) {
-    write<First>(from, IndicesTo<Floats>{});
+    write<First>(&from(0), IndicesTo<Floats>{});
   }
 
  private:
-  template <int First, int Registers>
-  static constexpr auto names = [] {
-    AsmText<17 * Registers> text;
-    for (int i = 0; i < Registers; ++i) text << (i == 0 ? "tilework_sum" : ",tilework_sum") << First + i;
-    return text;
-  }();
-
   /// clang takes a constant as the whole text, and nvcc only as an operand.
   template <class Text, int First, int Registers>
   static constexpr auto whole_text() {
     AsmText<17 * Registers + 192> text;
     return text << "{ .reg .pred adds; setp.ne.b32 adds, %2, 0; wgmma.mma_async.sync.aligned."
-                << Text::shape_and_types.chars << " {" << names<First, Registers>.chars << "}, %0, %1, adds"
-                << Text::last_operands.chars << "; }";
+                << Text::shape_and_types.chars << " {" << SumNames<First, Registers, true>::text.chars
+                << "}, %0, %1, adds" << Text::last_operands.chars << "; }";
   }
 
   template <int... I>
   TILEWORK_DEVICE void clear(Indices<I...>) {
     (set<I>(0), ...);
   }
-  template <int First, class To, int... I>
-  TILEWORK_DEVICE void read(To& to, Indices<I...>) const {
-    ((to(I) = get<First + I>()), ...);
+  template <int First, int... I>
+  TILEWORK_DEVICE void read(float* to, Indices<I...>) const {
+    ((to[I] = get<First + I>()), ...);
   }
-  template <int First, class From, int... I>
-  TILEWORK_DEVICE void write(From const& from, Indices<I...>) {
-    (set<First + I>(from(I)), ...);
+  template <int First, int... I>
+  TILEWORK_DEVICE void write(float const* from, Indices<I...>) {
+    (set<First + I>(from[I]), ...);
   }
 
 #if defined(__CUDA_ARCH__)

@@ -91,13 +91,17 @@ struct StagedEpilogue {
     }
   };
 
+  /// The size of `Staging::Shared`. The host needs only this, and is spared deriving the copy.
   template <class T, class Output>
-  static constexpr int shared_bytes = int(sizeof(Output)) * cosize_v<typename Staging<T, Output>::Shared>;
+  static constexpr int shared_bytes =
+      int(sizeof(Output)) * T::Policy::block_m * T::Policy::block_n +
+      16 * ((T::Policy::order_c == Order::t ? T::Policy::block_m : T::Policy::block_n) - 1);
 
   template <GemmTilingLike T, TensorLike Accumulator, TensorLike Tile, class Out>
   TILEWORK_DEVICE static void run(Accumulator const& accumulator, Tile const& c, Out const& out, void* shared) {
     using Output = typename Tile::value_type;
     using S = Staging<T, Output>;
+    static_assert(shared_bytes<T, Output> == sizeof(Output) * cosize_v<typename S::Shared>);
     Tensor staged = make_tensor(make_smem_ptr(static_cast<Output*>(shared)), typename S::Shared{});
     if (out.beta != 0) {
       S::move(c, staged, out);

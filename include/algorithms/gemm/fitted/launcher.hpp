@@ -20,6 +20,73 @@ struct Fitted {};
 template <FittedInput Input, Order A, Order B, int BlockM, int BlockN, int BlockK, int Stages, int Cluster>
 struct Preset {};
 
+/// With a K of 0 the map stays empty, since the matrix may be a null pointer.
+template <bool AlongK, class Input>
+[[gnu::noinline]] SizedSource<AlongK> fitted_source(Matrix<Input const> const& matrix, int rows, int depth, int batches,
+                                                    int tile_rows, Fit::Reading reading) {
+  int const piece = SizedSource<AlongK>::piece_of(tile_rows);
+  auto const map = [&](int box_rows) {
+    if (depth == 0) return TmaDescriptor{};
+    return map_of_runs(matrix.data, AlongK ? depth : rows, AlongK ? rows : depth, batches, matrix.leading,
+                       matrix.batch_stride, AlongK ? sized_depth : box_rows, AlongK ? box_rows : sized_depth);
+  };
+  TmaDescriptor const whole = map(piece);
+  return {whole,
+          AlongK && rows % piece != 0 ? map(rows % piece) : whole,
+          rows,
+          tile_rows,
+          piece,
+          reading.prefetched_steps,
+          batches > 1 && matrix.batch_stride != 0,
+          reading.once};
+}
+
+/// TMA writes 16 bytes at a time, so each run of C must start and end at such a boundary.
+template <class Call>
+[[gnu::noinline]] ChunkStore fitted_store(Call const& call, FittedTile const& tile) {
+  auto const& p = call.product;
+  bool const by_rows = p.c.order == Order::t;
+  int64_t const leading = (by_rows ? p.m : p.n) > 1 ? p.c.leading : 8;
+  int64_t const batch_stride = p.batches > 1 ? p.c.batch_stride : 8;
+  if (sizeof(*p.c.data) != 2 || is_gated<typename Call::functor_type> || !call.aligned ||
+      (by_rows ? p.n : p.m) % 8 != 0 || std::max(8 * leading, batch_stride) >= int64_t(1) << 39)
+    return {};
+  auto const map = [&](int columns, int places) {
+    return encode({.data = p.c.data,
+                   .dimensions = 4,
+                   .element_bytes = 2,
+                   .swizzle_bytes = 2 * chunk_side,
+                   .box = {chunk_side, by_rows ? chunk_side : min(tile.width, chunk_side), 1, 1},
+                   .extents = {unsigned(by_rows ? columns : p.m), unsigned(by_rows ? p.m : columns), unsigned(places),
+                               unsigned(p.batches)},
+                   .strides = {2, 2 * leading, by_rows ? 16 : 16 * leading, 2 * batch_stride}},
+                  L2Promotion::none);
+  };
+  TmaDescriptor const whole = map(p.n, 1);
+  return {whole, tile.width % chunk_side != 0 && tile.width < p.n ? map(tile.width, (p.n - tile.width) / 8 + 1) : whole,
+          true};
+}
+
+/// The build is no template argument, so that the kernels of a layout share this code.
+template <class File, bool AAlongK, bool BAlongK, class Call>
+[[gnu::noinline]] void run_fitted(void (*kernel)(Call, ClusterWorkList, FittedTile, SizedSource<AAlongK>,
+                                                 SizedSource<BAlongK>, ChunkStore),
+                                  Call const& call, Attempt const& attempt, LaunchOptions const& options) {
+  Fit const& fit = *attempt.fit;
+  auto const& p = call.product;
+  ClusterWorkList const work = fit.work(attempt.space());
+  LaunchOptions own = options;
+  own.shared_bytes = fit.shared_bytes();
+  own.cluster = fit.cluster.rows;
+  own.cluster_y = fit.cluster.columns;
+  own.cluster_z = fit.cluster.depth;
+  launch(kernel, work.grid(), attempt.kernel.threads, own, call, work, fit.tile,
+         fitted_source<AAlongK>(p.a, p.m, p.k, p.batches, fit.tile.rows(), fit.a),
+         fitted_source<BAlongK>(p.b, p.n, p.k, p.batches, fit.tile.columns(), fit.b), fitted_store(call, fit.tile));
+  if (attempt.is_split() && !attempt.is_serial())
+    start_finishing_elements<float, File>(call, work, {fit.tile.columns(), fit.tile.rows(), true}, options);
+}
+
 template <class Input, Order A, Order B, Build Kind, class File>
 struct GemmLauncher<Fitted<Input, A, B, Kind>, File> {
   using T = FittedForm<Input, A == Order::t, B == Order::n, Kind>;
@@ -55,68 +122,7 @@ struct GemmLauncher<Fitted<Input, A, B, Kind>, File> {
 
   template <class Call>
   static void run(Call const& call, Attempt const& attempt, LaunchOptions const& options) {
-    Fit const& fit = *attempt.fit;
-    auto const& p = call.product;
-    ClusterWorkList const work = fit.work(attempt.space());
-    LaunchOptions own = options;
-    own.shared_bytes = fit.shared_bytes();
-    own.cluster = fit.cluster.rows;
-    own.cluster_y = fit.cluster.columns;
-    own.cluster_z = fit.cluster.depth;
-    launch(fitted_kernel<T, Call, File>, work.grid(), T::threads, own, call, work, fit.tile,
-           source<A == Order::t>(p.a, p.m, p.k, p.batches, fit.tile.rows(), fit.a),
-           source<B == Order::n>(p.b, p.n, p.k, p.batches, fit.tile.columns(), fit.b), store(call, fit.tile));
-    if (attempt.is_split() && !attempt.is_serial())
-      start_finishing_elements<float, File>(call, work, {fit.tile.columns(), fit.tile.rows(), true}, options);
-  }
-
- private:
-  /// With a K of 0 the map stays empty, since the matrix may be a null pointer.
-  template <bool AlongK>
-  static SizedSource<AlongK> source(Matrix<Input const> const& matrix, int rows, int depth, int batches, int tile_rows,
-                                    Fit::Reading reading) {
-    int const piece = SizedSource<AlongK>::piece_of(tile_rows);
-    auto const map = [&](int box_rows) {
-      if (depth == 0) return TmaDescriptor{};
-      return map_of_runs(matrix.data, AlongK ? depth : rows, AlongK ? rows : depth, batches, matrix.leading,
-                         matrix.batch_stride, AlongK ? sized_depth : box_rows, AlongK ? box_rows : sized_depth);
-    };
-    TmaDescriptor const whole = map(piece);
-    return {whole,
-            AlongK && rows % piece != 0 ? map(rows % piece) : whole,
-            rows,
-            tile_rows,
-            piece,
-            reading.prefetched_steps,
-            batches > 1 && matrix.batch_stride != 0,
-            reading.once};
-  }
-
-  /// TMA writes 16 bytes at a time, so each run of C must start and end at such a boundary.
-  template <class Call>
-  static ChunkStore store(Call const& call, FittedTile const& tile) {
-    auto const& p = call.product;
-    bool const by_rows = p.c.order == Order::t;
-    int64_t const leading = (by_rows ? p.m : p.n) > 1 ? p.c.leading : 8;
-    int64_t const batch_stride = p.batches > 1 ? p.c.batch_stride : 8;
-    if (sizeof(*p.c.data) != 2 || is_gated<typename Call::functor_type> || !call.aligned ||
-        (by_rows ? p.n : p.m) % 8 != 0 || std::max(8 * leading, batch_stride) >= int64_t(1) << 39)
-      return {};
-    auto const map = [&](int columns, int places) {
-      return encode({.data = p.c.data,
-                     .dimensions = 4,
-                     .element_bytes = 2,
-                     .swizzle_bytes = 2 * chunk_side,
-                     .box = {chunk_side, by_rows ? chunk_side : min(tile.width, chunk_side), 1, 1},
-                     .extents = {unsigned(by_rows ? columns : p.m), unsigned(by_rows ? p.m : columns), unsigned(places),
-                                 unsigned(p.batches)},
-                     .strides = {2, 2 * leading, by_rows ? 16 : 16 * leading, 2 * batch_stride}},
-                    L2Promotion::none);
-    };
-    TmaDescriptor const whole = map(p.n, 1);
-    return {whole,
-            tile.width % chunk_side != 0 && tile.width < p.n ? map(tile.width, (p.n - tile.width) / 8 + 1) : whole,
-            true};
+    run_fitted<File, A == Order::t, B == Order::n, Call>(fitted_kernel<T, Call, File>, call, attempt, options);
   }
 };
 

@@ -47,7 +47,7 @@ struct GemmKernel {
   /// Instruction, type, tile, stages, layout and alignment, as in `sm80_f16_128x256x64_3_tn_align8`; then any other
   /// roles or schedule than the default ones. Where that is not unique in a list, the later kernels end in `_v2`, `_v3`
   /// and on.
-  std::string name() const {
+  [[gnu::cold]] std::string name() const {
     using std::to_string;
     std::string const tile = fitting == Fitting::open ? "fitted"
                                                       : to_string(block_m) + "x" + to_string(block_n) + "x" +

@@ -15,7 +15,7 @@ struct NamedFit {
 };
 
 /// The fit of the `open` kernel that has this name, if there is one. A tile or cluster that it cannot have is refused.
-inline std::optional<NamedFit> fit_named(std::string const& name, GemmKernel const& open) {
+[[gnu::cold]] inline std::optional<NamedFit> fit_named(std::string const& name, GemmKernel const& open) {
   auto const has = [&](char const* word) { return name.find(word) != std::string::npos; };
   NamedFit named{{.build = build_of(open), .streams = has("_streamk")}, has("_swapped")};
   FittedTile& tile = named.fit.tile;

@@ -62,9 +62,9 @@ inline FoundFit search_fits(std::span<GemmKernel const> kernels, GemmProblem con
 }
 
 /// The attempt with the fit that `name` or its preset asks for, if it is one of the open kernel's.
-inline std::optional<Attempt> named_attempt(std::span<GemmKernel const> kernels, GemmKernel const& open,
-                                            GemmProblem const& problem, GemmDevice const& device,
-                                            FitLimits const& limits, std::string const& name) {
+[[gnu::cold]] inline std::optional<Attempt> named_attempt(std::span<GemmKernel const> kernels, GemmKernel const& open,
+                                                          GemmProblem const& problem, GemmDevice const& device,
+                                                          FitLimits const& limits, std::string const& name) {
   std::optional<NamedFit> named = fit_named(name, open);
   auto const preset = std::ranges::find_if(kernels, [&](GemmKernel const& kernel) {
     return kernel.fitting == GemmKernel::Fitting::preset && kernel.name() == name;

@@ -64,29 +64,49 @@ void start_finishing_elements(Call const& call, Work const& work, TileRuns tile,
   }
 }
 
+/// Starts the second kernel of a parallel split.
+template <class Call, class Work>
+using StartSecond = void (*)(Call const&, Work const&, GemmKernel const&, LaunchOptions);
+
+template <class Sum, class File, class Call, class Work>
+void start_second_by_elements(Call const& call, Work const& work, GemmKernel const& first, LaunchOptions options) {
+  bool const by_rows = first.order_c == Order::t;
+  start_finishing_elements<Sum, File>(
+      call, work, {by_rows ? first.block_n : first.block_m, by_rows ? first.block_m : first.block_n, by_rows}, options);
+}
+
 template <GemmTilingLike T, class File, class Call>
-void start_second_kernel(Call const& call, typename T::Work const& work, LaunchOptions options) {
-  using P = typename T::Policy;
-  if constexpr (is_elementwise<typename P::Epilogue>) {
-    constexpr bool by_rows = P::order_c == Order::t;
-    start_finishing_elements<typename T::Sum, File>(
-        call, work, {by_rows ? P::block_n : P::block_m, by_rows ? P::block_m : P::block_n, by_rows}, options);
+void start_second_by_tiles(Call const& call, typename T::Work const& work, GemmKernel const& /*first*/,
+                           LaunchOptions options) {
+  options.shared_bytes = T::Policy::Epilogue::template shared_bytes<T, typename Call::output_type>;
+  launch(finish_tiles_kernel<T, Call, File>, work.tiles(), T::threads, options, call, work);
+}
+
+template <GemmTilingLike T, class File, class Call>
+StartSecond<Call, typename T::Work> second_start() {
+  if constexpr (is_elementwise<typename T::Policy::Epilogue>) {
+    return start_second_by_elements<typename T::Sum, File>;
   } else {
-    options.shared_bytes = P::Epilogue::template shared_bytes<T, typename Call::output_type>;
-    launch(finish_tiles_kernel<T, Call, File>, work.tiles(), T::threads, options, call, work);
+    return start_second_by_tiles<T, File>;
   }
 }
 
-/// Starts the kernel of a `Launcher` with a tiling that is fixed, and then any second kernel.
-template <class Launcher, class File, class Call>
-void run_fixed(Call const& call, Attempt const& attempt, LaunchOptions const& options) {
-  using T = typename Launcher::T;
-  typename T::Work const work(attempt.space(), attempt.resident_blocks, attempt.parts, attempt.reduction);
+/// Starts a kernel whose tiling is fixed, and then any second kernel. `first` is the kernel itself if it takes only the
+/// call and the work, or else a function that starts it. The tiling is no template argument, so that all kernels of a
+/// list share this code.
+template <class File, class Call, class Work, class First>
+[[gnu::noinline]] void run_fixed(First* first, StartSecond<Call, Work> second, Call const& call, Attempt const& attempt,
+                                 LaunchOptions const& options) {
+  Work const work(attempt.space(), attempt.resident_blocks, attempt.parts, attempt.reduction);
   LaunchOptions own = options;
   own.shared_bytes = attempt.kernel.shared_bytes;
   own.cluster = attempt.kernel.cluster_m;
-  Launcher::start(call, work, own);
-  if (attempt.is_split() && !attempt.is_serial()) start_second_kernel<T, File>(call, work, options);
+  if constexpr (std::is_same_v<First, void(Call, Work)>) {
+    launch(first, work.blocks(), attempt.kernel.threads, own, call, work);
+  } else {
+    first(call, work, own);
+  }
+  if (attempt.is_split() && !attempt.is_serial()) second(call, work, attempt.kernel, options);
 }
 
 /// A policy's tiling `T`, its description, and the start of its kernel. The options of `run` have the stream and the
@@ -103,12 +123,8 @@ struct GemmLauncher {
 
   template <class Call>
   static void run(Call const& call, Attempt const& attempt, LaunchOptions const& options) {
-    run_fixed<GemmLauncher, File>(call, attempt, options);
-  }
-
-  template <class Call>
-  static void start(Call const& call, typename T::Work const& work, LaunchOptions const& options) {
-    launch(mma_sync_kernel<P, Call, File>, work.blocks(), T::threads, options, call, work);
+    void (*const kernel)(Call, typename T::Work) = mma_sync_kernel<P, Call, File>;
+    run_fixed<File>(kernel, second_start<T, File, Call>(), call, attempt, options);
   }
 };
 

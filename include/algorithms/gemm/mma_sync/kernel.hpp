@@ -23,6 +23,8 @@ TILEWORK_DEVICE void multiply_item(Call const& call, Work const& work, int turn)
   using P = typename T::Policy;
   using A = typename T::A;
   using B = typename T::B;
+  static_assert(T::stage_bytes == sizeof(typename T::Input) * (A::stage_elements + B::stage_elements),
+                "GEMM policy: a superseded kernel's stages must need no padding");
   Tensor tiles_a = tiles_of<A>(call.product.a, {item.row, item.first_k, item.batch}, item.depth);
   Tensor tiles_b = tiles_of<B>(call.product.b, {item.column, item.first_k, item.batch}, item.depth);
   auto* const shared = dynamic_shared_memory<typename T::Input>();

@@ -113,6 +113,21 @@ struct BlockTiling {
   using type = CommonTiling<P, Mma, BlockTeam<decltype(size(Mma{}))::value>>;
 };
 
+/// Whether a stage is known to be the two tiles and no padding. A build for sm_90a lists dozens of superseded kernels,
+/// and to derive their shared layouts only for their sizes would take it longer than its own kernels do.
+template <class P>
+constexpr bool has_compact_stages =
+    is_superseded<P> && P::MainLoop::asynchronous && sizeof(typename MMA_Traits<typename P::Operation>::ValTypeA) == 2;
+
+template <class P, class A, class B>
+TILEWORK_CONSTEXPR int stage_elements() {
+  if constexpr (has_compact_stages<P>) {
+    return (P::block_m + P::block_n) * P::block_k;
+  } else {
+    return A::stage_elements + B::stage_elements;
+  }
+}
+
 }  // namespace detail
 
 /// What a main loop and an epilogue get to work with, in the kernel before Hopper's. It meets `GemmTilingLike`.
@@ -137,7 +152,7 @@ struct GemmTiling : detail::BlockTiling<P>::type {
   }
 
   static constexpr int steps = P::block_k / decltype(tile_size<2>(Mma{}))::value;  ///< of the MMA in one stage
-  static constexpr int stage_bytes = int(sizeof(Input)) * (A::stage_elements + B::stage_elements);
+  static constexpr int stage_bytes = int(sizeof(Input)) * detail::stage_elements<P, A, B>();
   static constexpr bool persistent = GemmTiling::Schedule::needs_loop;
   static constexpr bool has_body = detail::compiles_bodies && compiled_for<gemm_architecture<P>> &&
                                    compiled_for<Mma::Operation::architecture> &&

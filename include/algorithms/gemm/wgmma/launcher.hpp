@@ -22,7 +22,7 @@ struct GemmLauncher<P, File> {
 
   template <class Call>
   static void run(Call const& call, Attempt const& attempt, LaunchOptions const& options) {
-    run_fixed<GemmLauncher, File>(call, attempt, options);
+    run_fixed<File>(&start<Call>, second_start<T, File, Call>(), call, attempt, options);
   }
 
   /// A map that the kernel does not use stays empty, since its matrix may be one that TMA cannot address.
