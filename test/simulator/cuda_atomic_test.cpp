@@ -64,11 +64,16 @@ __global__ void under_lock(int* wrong_line) {
   if (threadIdx.x == 0) word = count = 0;
   __syncthreads();
   BlockAtomic<int> const lock(word);
-  for (int free = 0; !lock.compare_exchange_weak(free, 1, cuda::memory_order_acquire);) free = 0;
-  int const before = count;
-  __nanosleep(10);
-  count = before + 1;
-  lock.store(0, cuda::memory_order_release);
+  // After the loop, nvcc would have the lane with the lock wait for those that still spin.
+  for (bool done = false; !done;) {
+    int free = 0;
+    done = lock.compare_exchange_weak(free, 1, cuda::memory_order_acquire);
+    if (!done) continue;
+    int const before = count;
+    __nanosleep(10);
+    count = before + 1;
+    lock.store(0, cuda::memory_order_release);
+  }
   __syncthreads();
   SAME(count, 40);
 }
