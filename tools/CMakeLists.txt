@@ -13,6 +13,9 @@ set_source_files_properties(demo/main.cpp PROPERTIES COMPILE_OPTIONS -Og)
 set_source_files_properties(demo/gpu.cu PROPERTIES COMPILE_OPTIONS -Xcompiler=-O0)
 target_link_libraries(tilework-demo PRIVATE tilework::simulator)
 
+add_executable(tilework-fit EXCLUDE_FROM_ALL fit/main.cpp)
+target_link_libraries(tilework-fit PRIVATE tilework::simulator CLI11::CLI11 nlohmann_json::nlohmann_json)
+
 add_library(tilework-kernels OBJECT
   kernels/sm80_f16_tn.cu kernels/sm80_f16_nt.cu kernels/sm80_f16_nn.cu kernels/sm80_f16_tt.cu kernels/sm80_types.cu
   kernels/sm80_bf16.cu kernels/sm70_sm75.cu kernels/simt.cu kernels/variants.cu)

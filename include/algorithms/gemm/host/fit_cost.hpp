@@ -5,60 +5,14 @@
 
 #include "cost.hpp"
 #include "fit.hpp"
+#include "fit_rates.hpp"
 
 namespace tilework::detail {
-
-/// The model's constants. They are fitted so that its choice among thousands of timed fits is the fastest, and so each
-/// also stands in for effects that have no term.
-struct FitRates {
-  // One step of K.
-  double shared_bytes = 214;   ///< in a cycle, through shared memory
-  double fetched_bytes = 105;  ///< in a cycle, into one multiprocessor
-  double cache_bytes = 20.6;   ///< the same, while all multiprocessors read L2
-  double crowd = 5.27;         ///< so many blocks that ask for the same line halve its cost
-  double row = 0.669;          ///< for each row that a block asks TMA for
-  double latency = 1910;       ///< of a load, which the stages in flight share
-  double step = 207;           ///< the least
-  double narrow_boxes = 1.02;  ///< the factor where B is loaded in pieces of 32 rows
-  // Memory.
-  double in_flight = 7450;       ///< the bytes on their way at which it reaches half of its peak
-  double idle = 0.345;           ///< the delay if few multiprocessors load
-  double doubled = 0.0359;       ///< the delay if two blocks may land on one multiprocessor while others are idle
-  double doubled_steps = 0.168;  ///< the same for the steps
-  double cached = 9.33e+07;      ///< the bytes of an operand at which none of it stays in L2
-  double streamed = 0.0119;  ///< the share of the loads that stream-K sends to memory, since its blocks are out of step
-  // Once in a kernel.
-  double start = 1180;
-  double light_start = 198;  ///< if the previous kernel leaves room for this one's blocks
-  double more_warps = 856;   ///< unless the build is light
-  double cluster_start = 858;
-  double crowded_start = 1500;  ///< if all multiprocessors start a block
-  double first_stage = 0.0492;  ///< for each byte of a stage
-  double last_store = 0.00878;  ///< for each byte of a tile, if all multiprocessors store one
-  // For each item.
-  double paired = 0.538;  ///< the share of an item's cost that a second block does not hide
-  double item = 1870;
-  double chunk = 97;
-  double hidden_chunk = 323;  ///< beside another team's main loop
-  double unbuffered = 830;    ///< for each chunk that must wait for a buffer
-  double handover = 30.6;
-  double functor = 1630;       ///< for each chunk
-  double residual = 2800;      ///< the same
-  double last_functor = 0.53;  ///< the share of those two that a last tile takes
-  // A split of K.
-  double split = 1010;
-  double split_block = 112;
-  double split_chunk = 738;
-  double serial = 3230;
-  double serial_chunk = 4520;
-  double parallel = 2700;
-  double parallel_chunk = 2670;
-};
 
 /// What the model needs of a problem, in the kernel's terms.
 struct FitProblem {
   int rows, columns, depth, batches;
-  bool b_along_k;
+  bool b_along_k, c_by_rows;
   EpilogueCost epilogue;
 };
 
@@ -83,7 +37,8 @@ class FitCost {
     double const loops =
         leaves_room_ ? overlapped(busiest_block() * (1 + rate_.doubled_steps), memory() * (1 + rate_.doubled * busy_))
                      : overlapped(busiest_block(), memory());
-    return start() + loops + last_epilogue() + reduction();
+    double const crowded = sharing_ > 1 ? 1 + rate_.doubled_cluster * (fit_.cluster.blocks() - 1) : 1;
+    return start() + loops * crowded + last_epilogue() + reduction();
   }
 
  private:
@@ -97,22 +52,24 @@ class FitCost {
     // The tiles that run together are `height` high. L2 answers some of their requests for a line together.
     double const height = std::min({down_, std::max(double(fit_.group * above), blocks_ / across_), blocks_});
     auto const merged = [this](double readers) { return rate_.crowd / (readers + rate_.crowd); };
+    double const high = rows() + rate_.ragged * (std::min(tile_.rows(), p_.rows) - rows());
+    double const wide = columns() + rate_.ragged * (std::min(tile_.columns(), p_.columns) - columns());
     double const requested =
-        rows() / beside * merged(std::min(across_, blocks_ / height)) + columns() / above * merged(height);
+        high / beside * merged(std::min(across_, blocks_ / height)) + wide / above * merged(height);
     double const products = tile_.rows() * tile_.columns() / 32.0;
-    double const received = (rows() + columns()) * row_bytes;
+    double const received = (high + wide) * row_bytes;
     double const read = tile_.warpgroups * tile_.blocks * (chunk_side + tile_.width) * row_bytes;
-    double const alone = overlapped(products, (read + received) / rate_.shared_bytes, received / rate_.fetched_bytes,
-                                    requested * row_bytes * busy_ / rate_.cache_bytes,
-                                    rate_.row * (rows() / beside + columns() / above));
+    double const alone =
+        overlapped(products, (read + received) / rate_.shared_bytes, received / rate_.fetched_bytes,
+                   requested * row_bytes * busy_ / rate_.cache_bytes, rate_.row * (high / beside + wide / above)) +
+        rate_.heat * (read + received) * busy_;
     return overlapped(sharing_ * alone, rate_.latency / (tile_.stages - 1), rate_.step) *
-           (p_.b_along_k || tile_.width % 64 == 0 ? 1 : rate_.narrow_boxes);
+           (1 + rate_.shallow / tile_.stages) * (p_.b_along_k || tile_.width % 64 == 0 ? 1 : rate_.narrow_boxes);
   }
 
   double functor() const {
-    return p_.epilogue == EpilogueCost::plain     ? 0
-           : p_.epilogue == EpilogueCost::functor ? rate_.functor
-                                                  : rate_.residual;
+    if (p_.epilogue == EpilogueCost::plain) return 0;
+    return (p_.epilogue == EpilogueCost::functor ? rate_.functor : rate_.residual) * (p_.c_by_rows ? rate_.by_rows : 1);
   }
 
   double busiest_block() const {
@@ -148,6 +105,8 @@ class FitCost {
 
   double start() const {
     return (leaves_room_ ? rate_.light_start : rate_.start) + (fit_.cluster.blocks() > 1 ? rate_.cluster_start : 0) +
+           (fit_.cluster.tiles() > 1 ? rate_.multicast_start : 0) +
+           rate_.first_request * (rows() / fit_.cluster.columns + columns() / fit_.cluster.rows) * row_bytes * busy_ +
            rate_.first_stage * (rows() + columns()) * row_bytes * sharing_ + rate_.crowded_start * busy_ +
            (fit_.build == Build::light ? 0 : rate_.more_warps);
   }
@@ -155,7 +114,7 @@ class FitCost {
   double last_epilogue() const {
     bool const fetched_ahead =
         p_.epilogue == EpilogueCost::residual && tile_.teams == 1 && tile_.chunks() <= tile_.buffers;
-    double const chunk = rate_.chunk + rate_.last_functor * (fetched_ahead ? rate_.functor : functor());
+    double const chunk = rate_.last_chunk + rate_.last_functor * (fetched_ahead ? rate_.functor : functor());
     return ceil_div(tile_.chunks(), fit_.cluster.depth) * chunk +
            rate_.last_store * 2 * rows() * columns() * busy_ * sharing_ / fit_.cluster.depth;
   }

@@ -7,14 +7,15 @@
 
 namespace tilework::detail {
 
+inline FitProblem fit_problem_of(Attempt const& attempt) {
+  GemmProblem const& p = attempt.problem;
+  return {p.c.rows,  p.c.columns, p.a.columns, p.c.batches, attempt.kernel.order_b == Order::n, p.c.order == Order::t,
+          p.epilogue};
+}
+
 /// The search for an attempt's kernel.
 inline FitSearch search_for(Attempt const& attempt, GemmDevice const& device, FitLimits const& limits) {
-  GemmProblem const& p = attempt.problem;
-  return {build_of(attempt.kernel),
-          {p.c.rows, p.c.columns, p.a.columns, p.c.batches, attempt.kernel.order_b == Order::n, p.epilogue},
-          widths_of(attempt.kernel),
-          device,
-          limits};
+  return {build_of(attempt.kernel), fit_problem_of(attempt), widths_of(attempt.kernel), device, limits};
 }
 
 /// Calls `visit(attempt)`, without a fit yet, for each open kernel that is not ruled out by its `name`, in each way
