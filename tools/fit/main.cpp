@@ -103,7 +103,7 @@ void write(FitRates const& rates, std::string const& header) {
   if (std::distance(std::sregex_iterator(text.begin(), text.end(), member), {}) != Point().size())
     throw std::invalid_argument(header + " does not have the constants that this program was built with");
   std::ostringstream out;
-  out.precision(3);
+  out.precision(4);
   std::sregex_iterator found(text.begin(), text.end(), member);
   std::string rest;
   for (double const value : std::bit_cast<Point>(rates)) {
