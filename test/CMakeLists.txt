@@ -24,6 +24,7 @@ gtest_discover_tests(test-laws)
 
 tilework_add_gpu_test(test-layout-gpu SOURCES layout/checked_test.cu algorithms/launch_test.cu)
 
+add_subdirectory(algorithms/attention)
 add_subdirectory(algorithms/gemm)
 add_subdirectory(algorithms/parts)
 add_subdirectory(atom)

@@ -54,6 +54,9 @@ class StageRing {
   using Stage = PipelineState<Stages>;
   static constexpr int stages = Stages;
   static constexpr int cluster = Cluster;
+  static constexpr int tile_count = sizeof...(Tiles);
+  /// What the loads of one stage deliver.
+  static constexpr int stage_bytes = (Tiles::bytes + ...);
   /// The shared memory of all stages.
   static constexpr int bytes = offset_of(sizeof...(Tiles));
 
@@ -83,7 +86,7 @@ class StageRing {
       WorkItem const item = work.item(turn);
       TILEWORK_NO_UNROLL
       for (int step = 0; step < item.steps; ++step, ++stage) {
-        std::uint64_t& landed = pipeline_.producer_acquire(stage, (Tiles::bytes + ...));
+        std::uint64_t& landed = pipeline_.producer_acquire(stage, stage_bytes);
         load(item, item.first_k + step * work.tile_depth(), stage, landed, detail::IndicesTo<sizeof...(Tiles)>{},
              sources...);
       }
@@ -112,6 +115,31 @@ class StageRing {
 
   char* memory_;
   Pipeline& pipeline_;
+};
+
+/// A producer's way through a ring, for a kernel whose loads `StageRing::produce` cannot describe. One thread uses it.
+template <class Ring>
+class StageWriter {
+ public:
+  TILEWORK_DEVICE explicit StageWriter(Ring const& ring) : ring_(ring) {}
+
+  /// Waits until the next stage is free, and calls `load(landed, tiles...)`, which must bring the bytes of all its
+  /// tiles to the mbarrier `landed`.
+  template <class Load>
+  TILEWORK_DEVICE void fill(Load const& load) {
+    std::uint64_t& landed = ring_.pipeline().producer_acquire(next_, Ring::stage_bytes);
+    call(load, landed, detail::IndicesTo<Ring::tile_count>{});
+    ++next_;
+  }
+
+ private:
+  template <class Load, int... I>
+  TILEWORK_DEVICE void call(Load const& load, std::uint64_t& landed, detail::Indices<I...>) const {
+    load(landed, get<I>(ring_.tiles(next_))...);
+  }
+
+  Ring ring_;
+  typename Ring::Stage next_;
 };
 
 /// A team's way through a ring. All its threads make the same calls: one `wait` and one release for each step.

@@ -107,6 +107,25 @@ struct SM90_BULK_COPY_S2G {
   }
 };
 
+/// The same, but it adds floats to those in global memory, each one atomically.
+struct SM90_BULK_REDUCE_ADD {
+  /// One instruction. Both addresses and the count are multiples of 16.
+  TILEWORK_DEVICE static void copy(float const* shared, float* global, int bytes) {
+    detail::require_bulk_operands(shared, global, bytes);
+#if defined(__CUDA_ARCH__)
+    asm volatile("cp.reduce.async.bulk.global.shared::cta.bulk_group.add.f32 [%0], [%1], %2;" ::"l"(
+                     __cvta_generic_to_global(global)),
+                 "r"(detail::shared_address(shared)), "r"(bytes)
+                 : "memory");
+#elif !defined(__CUDACC__)
+    int const corner = 0;
+    int const count = bytes / 4;
+    HopperMachine::current().reduce_box({global, 1, 4, 0, {count}, {std::uint32_t(count)}, {4}, TmaNumber::f32}, &corner,
+                                        shared, TmaReduction::add);
+#endif
+  }
+};
+
 /// Starts a bulk load for each run that is contiguous in both tensors, whose shapes are static. One thread calls it.
 template <TensorLike From, TensorLike To>
 TILEWORK_DEVICE void copy(BulkLoad const& load, From const& from, To&& to) {
@@ -120,6 +139,16 @@ template <TensorLike From, TensorLike To>
 TILEWORK_DEVICE void copy(SM90_BULK_COPY_S2G const& /*store*/, From const& from, To&& to) {
   detail::for_each_bulk_run(
       from, to, [](void const* shared, void* global, int bytes) { SM90_BULK_COPY_S2G::copy(shared, global, bytes); });
+}
+
+/// Starts a bulk sum for each such run.
+template <TensorLike From, TensorLike To>
+TILEWORK_DEVICE void copy(SM90_BULK_REDUCE_ADD const& /*sum*/, From const& from, To&& to) {
+  static_assert(std::is_same_v<typename From::value_type, float>,
+                "copy: a bulk sum takes floats; for other types, use make_tma_copy with SM90_TMA_REDUCE_ADD");
+  detail::for_each_bulk_run(from, to, [](auto const* shared, auto* global, int bytes) {
+    SM90_BULK_REDUCE_ADD::copy(shared, global, bytes);
+  });
 }
 
 }  // namespace tilework

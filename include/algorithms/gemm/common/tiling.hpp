@@ -1,6 +1,7 @@
 // A tiling: what follows from a policy at compile time. This is the part of it that both kernels have.
 #pragma once
 
+#include "../../parts/bodies.hpp"
 #include "../../../atom/overlap.hpp"
 #include "../../../atom/tiled_mma.hpp"
 #include "../../parts/team.hpp"
@@ -25,21 +26,6 @@ concept GemmTilingLike =
     };
 
 namespace detail {
-
-/// nvcc's pass for the host would instantiate a kernel's body, only to drop it.
-#if defined(__CUDACC__) && !defined(__CUDA_ARCH__)
-constexpr bool compiles_bodies = false;
-#else
-constexpr bool compiles_bodies = true;
-#endif
-
-/// The body of a kernel on a target that lacks its instructions. The planner never starts one, but whoever does must
-/// not take an untouched C for a result.
-TILEWORK_DEVICE void trap_for_missing_body() {
-#if defined(__CUDA_ARCH__)
-  __trap();
-#endif
-}
 
 template <GemmPolicyLike P, TiledMmaLike TiledMma, TeamLike TileTeam>
 struct CommonTiling {

@@ -3,8 +3,9 @@
 
 #include <string>
 
+#include "../../runtime/footprint.hpp"
 #include "../common/steps.hpp"
-#include "overlap.hpp"
+
 
 namespace tilework::detail {
 

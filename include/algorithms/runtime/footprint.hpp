@@ -1,7 +1,7 @@
 // Whether two batches of matrices have a byte in common. Blocks of one matrix interleave without having any.
 #pragma once
 
-#include "../../../layout/integer.hpp"
+#include "../../layout/integer.hpp"
 
 namespace tilework::detail {
 

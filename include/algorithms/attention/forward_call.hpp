@@ -1,0 +1,85 @@
+// The host's side of the forward pass over a prompt.
+#pragma once
+
+#include "forward.hpp"
+#include "mma_sync.hpp"
+#include "options.hpp"
+#include "prompt.hpp"
+
+namespace tilework::detail::attention {
+
+template <int Features>
+constexpr ForwardChoices prompt_choices = Features == 64    ? ForwardChoices{3, 128, 3, 2, false}
+                                          : Features == 128 ? ForwardChoices{2, 128, 3, 1, true}
+                                                            : ForwardChoices{2, 80, 2, 1, false};
+
+/// Whether all tiles of queries cost the same, so that blocks can take them in turn.
+template <class Variant>
+bool has_even_tiles(AttentionSizes const& sizes) {
+  int const longest = max(sizes.queries, sizes.keys);
+  return !sizes.packed() && !HidesTiles<Variant> && sizes.window.before >= longest && sizes.window.after >= longest;
+}
+
+/// A counter for tickets takes one `int`.
+constexpr std::size_t counter_bytes = 256;
+
+template <class File>
+int* cleared_counter(void* workspace, cudaStream_t stream) {
+  launch(clear_turns<File>, 1, 1, LaunchOptions{.stream = stream, .overlap = true}, static_cast<int*>(workspace), 1);
+  return static_cast<int*>(workspace);
+}
+
+template <class T, class Item>
+KernelRecord forward_record() {
+  return {.architecture = 90, .uses_wgmma = true, .threads = T::threads, .shared_bytes = sizeof(ForwardStorage<T, Item>)};
+}
+
+template <int Features, class Element>
+AttentionSizes checked_forward(AttentionArguments<Element> const& a) {
+  AttentionSizes const sizes = checked_sizes<Features>(a);
+  ArrayUses<Features> const uses{sizes};
+  require_valid({uses.of_queries("q", a.q), uses.of_keys("k", a.k), uses.of_keys("v", a.v),
+                 uses.of_queries("out", a.out), uses.of_rows("log_sum_exp", a.log_sum_exp)});
+  return sizes;
+}
+
+template <class T, class File, class Variant>
+void forward_by_wgmma(AttentionArguments<typename T::Element> const& a, AttentionSizes const& sizes,
+                      DeviceDescription const& device, AttentionOptions const& options, Variant const& variant) {
+  using Job = PromptJob<T, Variant>;
+  using KeyStage = typename T::Keys::Stage;
+  KernelRecord const record = forward_record<T, QueryTile>();
+  LaunchOptions const how = launch_options("the forward kernel", record, device, options);
+  typename Job::Items const items(sizes, T::features, device);
+  Job job{load_of_positions<typename T::Queries::Stage>(a.q, a.queries, a.heads, sizes.outer(), nullptr),
+          load_of_positions<KeyStage>(a.k, a.keys, sizes.key_heads, sizes.outer(), a.q.data),
+          load_of_positions<KeyStage>(a.v, a.keys, sizes.key_heads, sizes.outer(), a.q.data),
+          {a.out, a.log_sum_exp},
+          items,
+          {variant, scale_of<T::features>(a)},
+          {items.grid.count()}};
+  int const blocks = min(job.tickets.count, record.resident_blocks(device));
+  bool const counts = blocks < job.tickets.count && !has_even_tiles<Variant>(sizes);
+  CallWorkspace const workspace(counts ? counter_bytes : 0, options, device);
+  if (counts) job.tickets.counter = cleared_counter<File>(workspace.get(), options.stream);
+  launch(attention_kernel<T, Job, File>, blocks, T::threads, how, job);
+}
+
+template <int Features, class File, class Element, class Variant>
+void forward_by_mma_sync(AttentionArguments<Element> const& a, AttentionSizes const& sizes,
+                         DeviceDescription const& device, AttentionOptions const& options, Variant const& variant) {
+  using T = MmaSyncAttention<Element, Features>;
+  using Job = MmaSyncJob<T, Variant>;
+  LaunchOptions const how = launch_options(
+      "the forward kernel", {.architecture = 80, .threads = T::threads, .shared_bytes = T::shared_bytes}, device, options);
+  // A stride along an extent of 1 may be anything.
+  auto const used = [](HeadArray<Element const> array, int positions) {
+    if (positions <= 1) array.position_stride = 0;
+    return array;
+  };
+  Job const job{used(a.q, a.queries),   used(a.k, a.keys),         used(a.v, a.keys),
+                {a.out, a.log_sum_exp}, {sizes, Features, device}, {variant, scale_of<Features>(a)}};
+  launch(mma_sync_attention_kernel<T, Job, File>, job.items.grid.count(), T::threads, how, job);
+}
+
+}  // namespace tilework::detail::attention

@@ -1,0 +1,136 @@
+// What happens to a tile of scores before the softmax: the variant, and then the window.
+#pragma once
+
+#include "../online_softmax.hpp"
+#include "sequence.hpp"
+#include "variants.hpp"
+
+namespace tilework::detail::attention {
+
+/// A row of a tile of scores: a query, or in a transposed tile a key. A position past the sequence does not exist.
+struct ScoreRow {
+  int head, position;
+};
+
+template <class Variant>
+struct ScoreRules {
+  Variant variant;
+  float scale;
+
+  /// What turns an adjusted score into an exponent of 2.
+  TILEWORK_HOST_DEVICE float exponent_scale() const { return ChangesScores<Variant> ? 1 : scale * log2_e; }
+
+  /// Whether the variant lets a kernel skip the tile whose corner and extents these are.
+  TILEWORK_DEVICE bool hides([[maybe_unused]] Sequence const& s, [[maybe_unused]] int head, [[maybe_unused]] int query,
+                             [[maybe_unused]] int queries, [[maybe_unused]] int key, [[maybe_unused]] int keys) const {
+    if constexpr (HidesTiles<Variant>) {
+      return query >= s.queries() || key >= s.keys() ||
+             variant.hides(
+                 {s.batch, head, query, min(query + queries, s.queries()) - 1, key, min(key + keys, s.keys()) - 1});
+    } else {
+      return false;
+    }
+  }
+
+  /// Applies the variant to a tile whose row `r` is `row_of(r)`. `each(row, column, score, place)` sees every scaled
+  /// score before it changes, with the indices of `rows_and_columns`.
+  template <bool Transposed, class Mine, TensorLike Scores, class RowOf, class Each>
+  TILEWORK_DEVICE void vary(Mine const& mine, Scores& scores, Sequence const& s, RowOf const& row_of, int first_column,
+                            Each const& each) const {
+    if constexpr (ChangesScores<Variant> || MasksScores<Variant>) {
+      if (s.keys() == 0) return;
+      Tensor matrix = rows_and_columns(mine, scores);
+      Tensor places = rows_and_columns(mine, accumulator_coordinates(mine, scores));
+      TILEWORK_UNROLL
+      for (int row = 0; row < size<0>(matrix); ++row) {
+        auto const [head, position] = row_of(int(get<0>(places(row, 0))));
+        TILEWORK_UNROLL
+        for (int column = 0; column < size<1>(matrix); ++column) {
+          int const other = first_column + int(get<1>(places(row, column)));
+          // A variant may index arrays, so a place past the edge is asked for as the one at the edge.
+          int const query = min(Transposed ? other : position, s.queries() - 1);
+          int const key = min(Transposed ? position : other, s.keys() - 1);
+          AttentionPlace const at{s.batch, head, query, key, key - query - s.own_key};
+          float& score = matrix(row, column);
+          if constexpr (ChangesScores<Variant>) {
+            each(row, column, score * scale, at);
+            score = __fmul_rn(variant.score(score * scale, at), log2_e);
+          }
+          if constexpr (MasksScores<Variant>) score = variant.sees(at) ? score : -infinity;
+        }
+      }
+    }
+  }
+};
+
+/// Gives −∞ to the scores outside the band, where `plain` is the columns that all rows see.
+template <class Mine, TensorLike Scores, class RowOf>
+TILEWORK_DEVICE void mask_band(Mine const& mine, Scores& scores, Band const& band, Span plain, RowOf const& row_of,
+                               int first_column) {
+  Tensor matrix = rows_and_columns(mine, scores);
+  Tensor places = rows_and_columns(mine, accumulator_coordinates(mine, scores));
+  // Counted from the thread's first column, each score's column is a constant.
+  auto const mask = [&](auto const& is_outside) {
+    TILEWORK_UNROLL
+    for (int row = 0; row < size<0>(matrix); ++row) {
+      int const position = row_of(int(get<0>(places(row, 0)))).position;
+      int const origin = int(get<1>(places(row, 0)));
+      Span const seen = position < band.rows ? band.seen_by_any(position, position) : Span{};
+      Span const own{seen.first - first_column - origin, seen.end - first_column - origin};
+      TILEWORK_UNROLL
+      for (int column = 0; column < size<1>(matrix); ++column) {
+        if (is_outside(own, int(get<1>(places(row, column))) - origin)) matrix(row, column) = -infinity;
+      }
+    }
+  };
+  if (first_column + size<1>(accumulator_shape(mine, scores)) > plain.end)
+    mask([](Span own, int column) { return column >= own.end; });
+  if (first_column < plain.first) mask([](Span own, int column) { return column < own.first; });
+}
+
+/// Some queries of one sequence, and the tiles of keys that they go through. That walk goes from the last tile to the
+/// first, so that the greatest scores, which tend to lie near a query's own key, come early. It has at least one tile.
+struct QueryTile {
+  Sequence sequence;
+  int head = 0, heads = 1;  ///< the first, and how many
+  int first_query = 0, queries = 0;
+  int first_key = 0, last_key = 0;  ///< the starts of those two tiles
+  Span plain = {};               ///< the keys that every query sees
+
+  /// Sets the keys, for tiles of `Keys`.
+  template <int Keys>
+  TILEWORK_DEVICE void find_keys() {
+    int const last_query = first_query + queries - 1;
+    Span const seen = sequence.band.seen_by_any(first_query, last_query);
+    first_key = seen.first < seen.end ? seen.first / Keys * Keys : 0;
+    last_key = seen.first < seen.end ? (seen.end - 1) / Keys * Keys : 0;
+    plain = sequence.band.seen_by_all(first_query, last_query);
+  }
+
+  /// The start of the last tile up to `key` that the variant does not hide. It is below `first_key` if there is none.
+  template <int Keys, class Variant>
+  TILEWORK_DEVICE int shown_up_to(int key, ScoreRules<Variant> const& rules) const {
+    if constexpr (HidesTiles<Variant>) {
+      for (; key >= first_key; key -= Keys) {
+        for (int i = 0; i < heads; ++i) {
+          if (!rules.hides(sequence, head + i, first_query, queries, key, Keys)) return key;
+        }
+      }
+    }
+    return key;
+  }
+  template <int Keys, class Variant>
+  TILEWORK_DEVICE void skip_hidden_end(ScoreRules<Variant> const& rules) {
+    last_key = max(shown_up_to<Keys>(last_key, rules), first_key);
+  }
+
+  /// Readies the scores of the keys from `key` on for the softmax.
+  template <class Mine, TensorLike Scores, class Variant, class RowOf>
+  TILEWORK_DEVICE void adjust(Mine const& mine, Scores& scores, ScoreRules<Variant> const& rules, RowOf const& row_of,
+                              int key, Span unmasked) const {
+    rules.template vary<false>(mine, scores, sequence, row_of, key, [](auto&&...) {});
+    mask_band(mine, scores, sequence.band, unmasked, row_of, key);
+  }
+};
+
+}  // namespace tilework::detail::attention

@@ -1,0 +1,73 @@
+// A call's sizes, where each batch's sequence lies, and which of its keys a query sees.
+#pragma once
+
+#include "../parts/divisor.hpp"
+#include "../parts/min_max.hpp"
+#include "arguments.hpp"
+
+namespace tilework::detail::attention {
+
+/// The positions from `first` up to `end`. It is empty unless the first is the less.
+struct Span {
+  int first, end;
+};
+
+/// The scores that a window leaves, in a matrix of queries by keys or in its transpose.
+struct Band {
+  int rows, columns;
+  int lowest, highest;  ///< of column − row
+
+  TILEWORK_HOST_DEVICE Band transposed() const { return {columns, rows, -highest, -lowest}; }
+  /// The columns that any of these rows sees, and that all of them see.
+  TILEWORK_HOST_DEVICE Span seen_by_any(int first_row, int last_row) const {
+    return {max(first_row + lowest, 0), min(last_row + highest + 1, columns)};
+  }
+  TILEWORK_HOST_DEVICE Span seen_by_all(int first_row, int last_row) const { return seen_by_any(last_row, first_row); }
+};
+
+/// One batch.
+struct Sequence {
+  int batch;
+  int outer;                   ///< its index along the arrays' batches
+  int query_start, key_start;  ///< along their positions
+  int own_key;                 ///< of query 0
+  Band band;                   ///< of queries by keys
+
+  TILEWORK_HOST_DEVICE int queries() const { return band.rows; }
+  TILEWORK_HOST_DEVICE int keys() const { return band.columns; }
+};
+
+struct AttentionSizes {
+  int batches, heads, key_heads, queries, keys;
+  Divisor group;  ///< the heads of one key head
+  AttentionWindow window;
+  int const *query_starts, *key_starts;
+
+  TILEWORK_HOST_DEVICE bool packed() const { return query_starts != nullptr; }
+  /// The extent of the arrays along their batches.
+  TILEWORK_HOST_DEVICE int outer() const { return packed() ? 1 : batches; }
+
+  TILEWORK_HOST_DEVICE Sequence sequence(int batch) const {
+    if (!packed()) return sequence(batch, batch, {0, queries}, {0, keys});
+    return sequence(batch, 0, span_of(query_starts, batch, queries), span_of(key_starts, batch, keys));
+  }
+  TILEWORK_HOST_DEVICE Sequence sequence(int batch, int index, Span of_queries, Span of_keys) const {
+    int const rows = of_queries.end - of_queries.first;
+    int const columns = of_keys.end - of_keys.first;
+    int const own = window.from_start ? 0 : columns - rows;
+    return {batch,         index, of_queries.first,
+            of_keys.first, own,   {rows, columns, own - min(window.before, own + rows), own + min(window.after, columns - own)}};
+  }
+
+ private:
+  /// Wrong numbers reach no memory outside the arrays.
+  TILEWORK_HOST_DEVICE static Span span_of(int const* starts, int batch, int total) {
+    int const first = max(min(starts[batch], total), 0);
+    Span const span{first, max(min(starts[batch + 1], total), first)};
+    if (checked && (span.first != starts[batch] || span.end != starts[batch + 1]))
+      fail("attention: the starts of the sequences must not fall, nor lie outside 0 and the total");
+    return span;
+  }
+};
+
+}  // namespace tilework::detail::attention
