@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../atom/fast_math.hpp"
+#include "../atom/opaque.hpp"
 #include "reduce.hpp"
 
 namespace tilework {
@@ -15,8 +16,8 @@ constexpr float infinity = __builtin_huge_valf();
 /// For each of a thread's `Rows`, a shift that is about its greatest exponent so far, and the sum of its weights. A
 /// score `s` has the weight 2^(scale × s − shift), where `scale` is positive. A score of −∞ has none.
 ///
-/// Any shift gives the same softmax, so it moves only when a weight would pass 2⁸. That is rare after the first tile, and
-/// so most tiles need no shuffle, and leave the output as it is. All lanes of a warp make the same calls.
+/// Any shift gives the same softmax, so it moves only when a weight would pass 2⁸. That is rare after the first tile,
+/// and so most tiles need no shuffle, and leave the output as it is. All lanes of a warp make the same calls.
 /// @code
 /// softmax.weigh(mine, scores, scale);
 /// softmax.rescale(mine, output);
@@ -61,6 +62,9 @@ class OnlineSoftmax {
       }
     }
   }
+
+  /// Keeps the arithmetic of `weigh` ahead of a `warpgroup_wait` that follows, so that it runs beside the wgmma.
+  TILEWORK_DEVICE void complete_weights() const { detail::compute_now(reduce(total_, 0.F)); }
 
   /// Brings what earlier weights have summed to the shifts of the latest `weigh`.
   template <TiledMmaLike Mma, TensorLike Output>

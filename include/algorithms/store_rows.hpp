@@ -24,8 +24,8 @@ TILEWORK_DEVICE void transpose_in_quad(std::uint32_t (&words)[4], int lane) {
 
 }  // namespace detail
 
-/// Converts an accumulator of floats, and stores the tile's row `r` at `address_of(r)`, unless that is null. The address
-/// points to floats or to 16-bit numbers, and is a multiple of 16 bytes. Rows may thus be ragged or scattered.
+/// Converts an accumulator of floats, and stores the tile's row `r` at `address_of(r)`, unless that is null. The
+/// address points to floats or to 16-bit numbers, and is a multiple of 16 bytes. Rows may thus be ragged or scattered.
 ///
 /// It serves mma.sync from SM75 on and wgmma. All lanes of a warp call it together.
 /// @code

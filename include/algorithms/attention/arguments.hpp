@@ -14,9 +14,8 @@ struct HeadArray {
   TILEWORK_HOST_DEVICE T* at(int batch, int head, int position) const {
     return data + batch * batch_stride + head * head_stride + position * position_stride;
   }
-  TILEWORK_HOST_DEVICE operator HeadArray<T const>() const
-    requires(!std::is_const_v<T>)
-  {
+  template <std::same_as<T const> Constant>
+  TILEWORK_HOST_DEVICE operator HeadArray<Constant>() const {
     return {data, batch_stride, head_stride, position_stride};
   }
 };
@@ -44,8 +43,9 @@ struct AttentionArguments {
   HeadArray<float> log_sum_exp = {};
   float scale = 0;  ///< 0 is 1 / √features
   AttentionWindow window = {};
-  /// For sequences of varied lengths that follow one another along the positions: `batches + 1` numbers in device memory,
-  /// where each starts and where the last ends. `queries` and `keys` are then the totals, and batch strides are not used.
+  /// For sequences of varied lengths that follow one another along the positions: `batches + 1` numbers in device
+  /// memory, where each starts and where the last ends. `queries` and `keys` are then the totals, and batch strides are
+  /// not used.
   int const* query_starts = nullptr;
   int const* key_starts = nullptr;
 };

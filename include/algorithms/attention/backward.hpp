@@ -1,4 +1,5 @@
-// The backward kernel on Hopper. With X₁, X₂ the arrays of the side that a block keeps and Y₁, Y₂ the other's, a step is
+// The backward kernel on Hopper. With X₁, X₂ the arrays of the side that a block keeps and Y₁, Y₂ the other's, a step
+// is
 //
 //   P = 2^(X₁ Y₁ᵀ − exponent)     dS = P ∘ (X₂ Y₂ᵀ − delta)     dX₁ += dS Y₁     and for keys     dV += P dO
 //
@@ -27,7 +28,8 @@ struct SharedWeights {
     std::uint64_t full[2], empty[2];
 
     TILEWORK_DEVICE void initialize() {
-      for (int i = 0; i < 2; ++i) initialize_barrier(full[i], warpgroup_size), initialize_barrier(empty[i], warpgroup_size);
+      for (int i = 0; i < 2; ++i)
+        initialize_barrier(full[i], warpgroup_size), initialize_barrier(empty[i], warpgroup_size);
     }
   };
 };
@@ -55,6 +57,7 @@ struct BackwardStorage {
 template <class T, class Variant>
 class BackwardConsumer {
   using Team = WarpgroupTeam<T::rows / 64, 128 / T::rows>;
+  using Turns = WarpgroupTurns<T::takes_turns ? 2 : 1, Team::first_free_barrier>;
   using Stage = typename T::Ring::Stage;
   using Scores = decltype(partition_fragment_C(typename T::ScoreMma{}, Shape<Int<T::rows>, Int<T::columns>>{}));
   using Sums = decltype(partition_fragment_C(typename T::GradientMma{}, Shape<Int<T::rows>, Int<T::features>>{}));
@@ -68,87 +71,16 @@ class BackwardConsumer {
         ring_({shared.streamed, shared.pipeline}),
         first_thread_(Team::first_of_warpgroup()) {}
 
-  /// A pass in which the warpgroup has 64 rows to itself.
-  TILEWORK_DEVICE void run() {
-    WarpgroupTurns<T::chosen.takes_turns ? 2 : 1, Team::first_free_barrier> const turns;
-    [[maybe_unused]] auto queries = query_sums();
+  /// A pass in which the warpgroup has 64 rows to itself. `queries` is the `QuerySums` of `Pass::all`.
+  template <class Queries>
+  TILEWORK_DEVICE void run(Queries queries) {
+    Turns const turns;
     while (begin_item()) {
       Sums first, second;  // NOLINT(readability-isolate-declaration)
       clear(first);
       clear(second);
-      [[maybe_unused]] float* earlier_sums = nullptr;
-      job_.for_each_step(*item_, [&](int head, int column) {
-        Stage const stage = ring_.wait();
-        Scores weights, gradient;  // NOLINT(readability-isolate-declaration)
-        turns.take();
-        warpgroup_arrive();
-        start_scores<0>(stage, weights);
-        start_scores<1>(stage, gradient);
-        turns.pass();
-        auto const await_gradient = [&] {
-          warpgroup_wait<0>();
-          warpgroup_fence_operand(gradient);
-          for_each_statistic<1>(stage, gradient, [](float& value, float delta) { value -= delta; });
-        };
-        if constexpr (ChangesScores<Variant>) await_gradient();
-        warpgroup_wait<1>();
-        weigh(stage, head, column, weights, gradient);
-        if constexpr (!ChangesScores<Variant>) await_gradient();
-        multiply(gradient, weights);
-
-        Tensor of_gradient = as_operand(gradient);
-        if constexpr (T::pass == Pass::queries) {
-          turns.take();
-          warpgroup_arrive();
-          start_sums<0>(stage, of_gradient, first);
-          turns.pass();
-        } else {
-          Tensor of_weights = as_operand(weights);
-          auto const start_both = [&] {
-            start_sums<1>(stage, of_weights, second);
-            start_sums<0>(stage, of_gradient, first);
-            turns.pass();
-          };
-          if constexpr (T::pass == Pass::all) {
-            queries.await_scores();
-            queries.share(convert<typename T::Element>(gradient));
-            // An item's first step has no step before. Its product costs less than a branch around a wgmma would.
-            typename QueryHalves<typename T::Element, T::features>::Fragment product;
-            turns.take();
-            warpgroup_arrive();
-            if (earlier_sums != nullptr) {
-              queries.start(get<0>(kept_.tiles({})), product);
-              start_both();
-              warpgroup_wait<2>();
-              queries.add(product, earlier_sums);
-            } else {
-              start_both();
-            }
-            queries.advance();
-            earlier_sums =
-                job_.query_sums + job_.statistics.index(job_.grid.sizes, item_->sequence, head, column) * T::features;
-          } else {
-            turns.take();
-            warpgroup_arrive();
-            start_both();
-          }
-        }
-        warpgroup_wait<0>();
-        warpgroup_fence_operand(first);
-        if constexpr (T::keeps_keys) warpgroup_fence_operand(second);
-        ring_.release(stage);
-      });
-
-      if constexpr (T::pass == Pass::all) {
-        if (earlier_sums != nullptr) {
-          typename QueryHalves<typename T::Element, T::features>::Fragment product;
-          queries.await_scores();
-          warpgroup_arrive();
-          queries.start(get<0>(kept_.tiles({})), product);
-          warpgroup_wait<0>();
-          queries.add(product, earlier_sums);
-        }
-      }
+      job_.for_each_step(*item_, [&](int head, int column) { step(head, column, turns, first, second, queries); });
+      if constexpr (T::pass == Pass::all) queries.finish_item(get<0>(kept_.tiles({})));
       kept_.release_after_wgmma({});
       store<0>(first);
       if constexpr (T::keeps_keys) store<1>(second);
@@ -173,8 +105,8 @@ class BackwardConsumer {
                                   typename SharedWeights<T>::OfThreads{})(_, Team::index());
         warpgroup_arrive();
         start_scores<1 - Which>(stage, scores);
-        warpgroup_wait<0>();
         if constexpr (Which == 1) {
+          warpgroup_wait<0>();
           fill(passed, 1.F);
           weigh(stage, head, column, scores, passed);
           multiply(passed, scores);
@@ -182,8 +114,7 @@ class BackwardConsumer {
           copy(AutoVectorizingCopy{}, make_tensor(passed.data(), size(passed)), mine);
           arrive_barrier(barriers.full[buffer.index]);
         } else {
-          warpgroup_fence_operand(scores);
-          for_each_statistic<1>(stage, scores, [](float& value, float delta) { value -= delta; });
+          await_gradient(stage, scores);
           wait_barrier(barriers.full[buffer.index], buffer.phase);
           copy(AutoVectorizingCopy{}, mine, make_tensor(passed.data(), size(passed)));
           arrive_barrier(barriers.empty[buffer.index]);
@@ -193,9 +124,10 @@ class BackwardConsumer {
         Tensor operand = as_operand(scores);
         warpgroup_arrive();
         start_sums<Which>(stage, operand, sums);
+        fence_statistics();
         warpgroup_wait<0>();
         warpgroup_fence_operand(sums);
-        ring_.release(stage);
+        ring_.release_after_wgmma(stage);
       });
       kept_.release_after_wgmma({});
       store<Which>(sums);
@@ -206,12 +138,62 @@ class BackwardConsumer {
  private:
   TILEWORK_DEVICE static auto mine() { return typename T::ScoreMma{}.get_slice(Team::index()); }
 
-  TILEWORK_DEVICE auto query_sums() const {
+  template <class Queries>
+  TILEWORK_DEVICE void step(int head, int column, Turns const& turns, Sums& first, Sums& second, Queries& queries) {
+    Stage const stage = ring_.wait();
+    Scores weights, gradient;  // NOLINT(readability-isolate-declaration)
+    turns.take();
+    warpgroup_arrive();
+    start_scores<0>(stage, weights);
+    start_scores<1>(stage, gradient);
+    turns.pass();
+    // A variant's slope goes into the gradient as the weights are computed. Otherwise they need not wait for it.
+    if constexpr (ChangesScores<Variant>) await_gradient(stage, gradient);
+    warpgroup_wait<1>();
+    weigh(stage, head, column, weights, gradient);
+#ifdef PIN
+    unsigned bits = 0;
+    TILEWORK_UNROLL
+    for (int i = 0; i < size(weights); ++i) bits |= __float_as_uint(weights(i));
+    compute_now(__uint_as_float(bits));
+#endif
+    if constexpr (!ChangesScores<Variant>) await_gradient(stage, gradient);
+    multiply(gradient, weights);
+
+    Tensor of_gradient = as_operand(gradient);
+    Tensor of_weights = as_operand<T::keeps_keys>(weights);
+    auto const start_own = [&] {
+      if constexpr (T::keeps_keys) start_sums<1>(stage, of_weights, second);
+      start_sums<0>(stage, of_gradient, first);
+      turns.pass();
+    };
+    if constexpr (T::pass == Pass::all) queries.share(convert<typename T::Element>(gradient));
+    turns.take();
     if constexpr (T::pass == Pass::all) {
-      return QuerySums<T>(shared_.between, shared_.between_barriers);
+      int64_t const first_query = job_.statistics.index(job_.grid.sizes, item_->sequence, head, column);
+      queries.step(get<0>(kept_.tiles({})), job_.query_sums + first_query * T::features, start_own);
     } else {
-      return NothingShared{};
+      warpgroup_arrive();
+      start_own();
+      if constexpr (T::keeps_keys) fence_statistics();
+      warpgroup_wait<0>();
     }
+    warpgroup_fence_operand(first);
+    if constexpr (T::keeps_keys) warpgroup_fence_operand(second);
+    ring_.release_after_wgmma(stage);
+  }
+
+  /// Orders the warp's reads of a stage's statistics before its release. `QuerySums::share` does the same.
+  TILEWORK_DEVICE static void fence_statistics() {
+    fence_view_async_shared();
+    __syncwarp();
+  }
+
+  /// Leaves dP − delta.
+  TILEWORK_DEVICE void await_gradient(Stage stage, Scores& gradient) const {
+    warpgroup_wait<0>();
+    warpgroup_fence_operand(gradient);
+    for_each_statistic<1>(stage, gradient, [](float& value, float delta) { value -= delta; });
   }
 
   TILEWORK_DEVICE bool begin_item() {
@@ -249,9 +231,10 @@ class BackwardConsumer {
     warpgroup_commit_batch();
   }
 
+  template <bool Used = true>
   TILEWORK_DEVICE static auto as_operand(Scores const& scores) {
     Tensor operand = accumulator_as_A(mine(), scores, typename T::GradientMma{});
-    warpgroup_fence_operand(operand);
+    if constexpr (Used) warpgroup_fence_operand(operand);
     return operand;
   }
 
@@ -268,8 +251,10 @@ class BackwardConsumer {
     TILEWORK_UNROLL
     for (int column = 0; column < size<1>(matrix); column += 2) {
       float2 pair{};
-      if constexpr (T::keeps_keys)
-        pair = *reinterpret_cast<float2 const*>(&get<2 + Which>(ring_.tiles(stage))(get<1>(places(0, column))));
+      if constexpr (T::keeps_keys) {
+        float const* const first = &get<2 + Which>(ring_.tiles(stage))(get<1>(places(0, 0)));
+        pair = *reinterpret_cast<float2 const*>(first + column_offset(mine(), scores, column));
+      }
       TILEWORK_UNROLL
       for (int row = 0; row < 2; ++row) {
         use(matrix(row, column), T::keeps_keys ? pair.x : of_rows_[Which][row]);
@@ -344,8 +329,10 @@ __global__ void __launch_bounds__(T::threads, 1)
       BackwardConsumer<T, Variant> consumer(job, shared);
       if constexpr (T::pass == Pass::split_keys) {
         warpgroup == 0 ? consumer.template run_split<0>() : consumer.template run_split<1>();
+      } else if constexpr (T::pass == Pass::all) {
+        consumer.run(QuerySums<T>(shared.between, shared.between_barriers));
       } else {
-        consumer.run();
+        consumer.run(NothingShared{});
       }
     }
   } else {

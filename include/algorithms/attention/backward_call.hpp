@@ -11,10 +11,10 @@ namespace tilework::detail::attention {
 template <int Features>
 struct BackwardPasses {
   static constexpr bool has_single = Features <= 128;
-  static constexpr BackwardChoices single{Pass::all, Features == 64 ? 128 : 64};
-  static constexpr BackwardChoices keys = Features == 256 ? BackwardChoices{Pass::split_keys, 64}
-                                                          : BackwardChoices{Pass::keys, Features == 64 ? 128 : 64, 3};
-  static constexpr BackwardChoices queries{Pass::queries, Features == 256 ? 48 : 128, Features == 64 ? 3 : 2};
+  using Single = BackwardChoices<Pass::all, Features == 64 ? 128 : 64, 2>;
+  using Keys = std::conditional_t<Features == 256, BackwardChoices<Pass::split_keys, 64, 2>,
+                                  BackwardChoices<Pass::keys, Features == 64 ? 128 : 64, 3>>;
+  using Queries = BackwardChoices<Pass::queries, Features == 256 ? 48 : 128, Features == 64 ? 3 : 2>;
 };
 
 template <int Features, class Element>
@@ -24,9 +24,9 @@ AttentionSizes checked_backward(AttentionArguments<Element> const& a, AttentionG
   require_valid({uses.of_queries("q", a.q), uses.of_keys("k", a.k), uses.of_keys("v", a.v),
                  uses.of_queries("out", HeadArray<Element const>(a.out)),
                  uses.of_rows("log_sum_exp", HeadArray<float const>(a.log_sum_exp), true),
-                 uses.of_queries("the gradient of out", d.out), uses.of_rows("the gradient of log_sum_exp", d.log_sum_exp),
-                 uses.of_queries("the gradient of q", d.q), uses.of_keys("the gradient of k", d.k),
-                 uses.of_keys("the gradient of v", d.v)});
+                 uses.of_queries("the gradient of out", d.out),
+                 uses.of_rows("the gradient of log_sum_exp", d.log_sum_exp), uses.of_queries("the gradient of q", d.q),
+                 uses.of_keys("the gradient of k", d.k), uses.of_keys("the gradient of v", d.v)});
   return sizes;
 }
 
@@ -100,10 +100,10 @@ class BackwardCall {
            {a_.out, d_.out, a_.log_sum_exp, d_.log_sum_exp, statistics_, in(plan_.query_sums), in(plan_.counters),
             of_queries});
     if (!plan_.single) {
-      pass<Passes::keys>();
-      pass<Passes::queries>();
+      pass<typename Passes::Keys>();
+      pass<typename Passes::Queries>();
     } else if constexpr (Passes::has_single) {
-      pass<Passes::single>();
+      pass<typename Passes::Single>();
       dim3 const grid(of_queries.count(), QueryStatistics::tile / QueryHalves<Element, Features>::queries);
       if (sizes_.queries > 0) {
         launch(finish_queries_kernel<Element, Features, File>, grid, row_threads, small_, of_queries, statistics_,
@@ -138,21 +138,24 @@ class BackwardCall {
                                                             sizes_.outer(), workspace_.get());
   }
 
-  template <BackwardChoices Chosen>
+  template <class Chosen>
   void pass() const {
     using T = BackwardTiling<Element, Features, Chosen>;
     constexpr bool of_keys = T::keeps_keys;
     if ((of_keys ? sizes_.keys : sizes_.queries) == 0) return;
     int const parts = of_keys ? plan_.parts : 1;
-    double const streamed_bytes = of_keys ? (plan_.single ? 8.0 : 4.0) * Features * sizes_.queries * sizes_.group / parts
-                                          : 4.0 * Features * sizes_.keys;
+    double const streamed_bytes = of_keys
+                                      ? (plan_.single ? 8.0 : 4.0) * Features * sizes_.queries * sizes_.group / parts
+                                      : 4.0 * Features * sizes_.keys;
     TileGrid<T::rows> const grid(sizes_, of_keys ? Side::keys : Side::queries,
                                  of_keys ? sizes_.key_heads * parts : sizes_.heads, of_keys ? 1 : int(sizes_.group),
                                  heads_in_cache(streamed_bytes, device_));
+    GradientTarget<Element> first_target = key_target();
+    if (!of_keys) first_target.whole = d_.q;
     BackwardJob<T, Variant> const job{
         {load_of<typename T::Kept, of_keys>(0), load_of<typename T::Kept, of_keys>(1)},
         {load_of<typename T::Streamed, !of_keys>(0), load_of<typename T::Streamed, !of_keys>(1)},
-        {of_keys ? key_target() : GradientTarget<Element>{d_.q, {}, rules_.scale}, value_target()},
+        {first_target, value_target()},
         statistics_,
         in(plan_.query_sums),
         grid,
@@ -161,7 +164,8 @@ class BackwardCall {
         {grid.count(), in(plan_.counters) + (of_keys ? 0 : 1)}};
     LaunchOptions how = small_;
     how.shared_bytes = sizeof(BackwardStorage<T>);
-    launch(attention_backward_kernel<T, Variant, File>, min(grid.count(), device_.multiprocessors), T::threads, how, job);
+    launch(attention_backward_kernel<T, Variant, File>, min(grid.count(), device_.multiprocessors), T::threads, how,
+           job);
   }
 
   AttentionArguments<Element> const& a_;

@@ -21,11 +21,12 @@ enum class Pass {
   queries,     ///< keeps 128 queries for dQ
 };
 
+/// A step has so many `Columns`, and the ring so many `Stages`.
+template <Pass Kind, int Columns, int Stages, bool TakesTurns = true>
 struct BackwardChoices {
-  Pass pass;
-  int columns;  ///< of a step
-  int stages = 2;
-  bool takes_turns = true;
+  static constexpr Pass pass = Kind;
+  static constexpr int columns = Columns, stages = Stages;
+  static constexpr bool takes_turns = TakesTurns;
 };
 
 /// What the backward pass needs of each query: the base-2 logarithm of its softmax's sum, and rowsum(dO ∘ O). Both are
@@ -41,14 +42,14 @@ struct QueryStatistics {
   }
 };
 
-template <class T, int Features, BackwardChoices Chosen>
+template <class T, int Features, class Chosen>
 struct BackwardTiling {
   using Element = T;
-  static constexpr BackwardChoices chosen = Chosen;
-  static constexpr Pass pass = Chosen.pass;
+  static constexpr bool takes_turns = Chosen::takes_turns;
+  static constexpr Pass pass = Chosen::pass;
   static constexpr bool keeps_keys = pass != Pass::queries;
   static constexpr int features = Features;
-  static constexpr int rows = pass == Pass::split_keys ? 64 : 128, columns = Chosen.columns;
+  static constexpr int rows = pass == Pass::split_keys ? 64 : 128, columns = Chosen::columns;
   static constexpr int consumers = 2 * warpgroup_size, warps = consumers / warp_size;
   static constexpr int threads = consumers + warpgroup_size;
   static_assert(!keeps_keys || QueryStatistics::tile % columns == 0);
@@ -64,8 +65,8 @@ struct BackwardTiling {
     static constexpr int bytes = 4 * columns;
   };
   using KeptRing = StageRing<1, 1, Kept, Kept>;
-  using Ring = std::conditional_t<keeps_keys, StageRing<Chosen.stages, 1, Streamed, Streamed, Statistic, Statistic>,
-                                  StageRing<Chosen.stages, 1, Streamed, Streamed>>;
+  using Ring = std::conditional_t<keeps_keys, StageRing<Chosen::stages, 1, Streamed, Streamed, Statistic, Statistic>,
+                                  StageRing<Chosen::stages, 1, Streamed, Streamed>>;
 };
 
 struct BackwardItem {
@@ -109,8 +110,6 @@ struct BackwardJob {
     int const last_row = place.first + place.rows - 1;
     Span const seen = band.seen_by_any(place.first, last_row);
     bool const any = seen.first < seen.end;
-    // Keys that do not exist must give dQ nothing, whatever their weights come to.
-    bool const ragged = T::pass == Pass::all && place.rows < T::rows;
     item = {.sequence = s,
             .band = band,
             .key_head = place.head / (T::keeps_keys ? parts : grid.sizes.group),
@@ -120,7 +119,9 @@ struct BackwardJob {
             .first_row = place.first,
             .first_column = any ? seen.first / T::columns * T::columns : 0,
             .last_column = any ? (seen.end - 1) / T::columns * T::columns : -1,
-            .plain = ragged ? Span{} : band.seen_by_all(place.first, last_row)};
+            .plain = band.seen_by_all(place.first, last_row)};
+    // Keys that do not exist must give dQ nothing, whatever their weights come to.
+    if (T::pass == Pass::all && place.rows < T::rows) item.plain.end = 0;
     return true;
   }
 

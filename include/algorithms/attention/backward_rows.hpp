@@ -124,7 +124,8 @@ __global__ void __launch_bounds__(row_threads)
   Tensor sums = make_tensor<float>(Shape<_4>{});
   clear(sums);
   for (int part = 0; part < parts; ++part) {
-    auto const four = *reinterpret_cast<float4 const*>(target.parts.at(s.outer * parts + part, head, position) + feature);
+    auto const four =
+        *reinterpret_cast<float4 const*>(target.parts.at(s.outer * parts + part, head, position) + feature);
     sums(0) += four.x, sums(1) += four.y, sums(2) += four.z, sums(3) += four.w;
   }
   copy(AutoVectorizingCopy{}, convert<Element>(sums),

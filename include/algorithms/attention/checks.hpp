@@ -38,7 +38,8 @@ class ArrayUse {
     if (empty()) return;
     int const alignment = std::min(row_bytes_, 16);
     if (data_ == nullptr) refuse("is a null pointer");
-    if (!is_aligned(data_, alignment)) refuse("does not start at a multiple of " + std::to_string(alignment) + " bytes");
+    if (!is_aligned(data_, alignment))
+      refuse("does not start at a multiple of " + std::to_string(alignment) + " bytes");
     for (auto const& [mode, extent, stride] : modes_) {
       if (extent > 1 && (stride < 0 || stride >= int64_t(1) << 32 || stride * element_bytes_ % alignment != 0)) {
         refuse(std::string("has the ") + mode + "_stride " + std::to_string(stride) + ", but needs a multiple of " +
@@ -81,10 +82,16 @@ class ArrayUse {
     auto const [inner, middle, outer] = by_stride();
     // The search takes rows that do not overlap, and counts in 64 bits.
     auto const extent = [&](Mode const& mode) {
-      return mode.extent == 1 || mode.stride * element_bytes_ < row_bytes_ ? 1 : std::min<int64_t>(mode.extent, 1 << 24);
+      return mode.extent == 1 || mode.stride * element_bytes_ < row_bytes_ ? 1
+                                                                           : std::min<int64_t>(mode.extent, 1 << 24);
     };
     auto const bytes = [&](Mode const& mode) { return extent(mode) == 1 ? row_bytes_ : mode.stride * element_bytes_; };
-    return {int64_t(reinterpret_cast<std::uintptr_t>(data_)), row_bytes_, extent(inner), bytes(inner), extent(middle), bytes(middle)};
+    return {int64_t(reinterpret_cast<std::uintptr_t>(data_)),
+            row_bytes_,
+            extent(inner),
+            bytes(inner),
+            extent(middle),
+            bytes(middle)};
   }
 
   char const* name_;
@@ -127,12 +134,15 @@ AttentionSizes checked_sizes(AttentionArguments<Element> const& a) {
   require_between("window.after", a.window.after, 0, AttentionWindow::unlimited);
   int const key_heads = a.key_heads == 0 ? a.heads : a.key_heads;
   if (key_heads > 0 && (a.heads < key_heads || a.heads % key_heads != 0))
-    refuse_attention(std::to_string(a.heads) + " heads are no multiple of the " + std::to_string(key_heads) + " key_heads");
+    refuse_attention(std::to_string(a.heads) + " heads are no multiple of the " + std::to_string(key_heads) +
+                     " key_heads");
   if (!(a.scale >= 0 && a.scale < 1e30F))
-    refuse_attention("the scale is " + std::to_string(a.scale) + ", but must be positive and finite, or 0 for the usual one");
+    refuse_attention("the scale is " + std::to_string(a.scale) +
+                     ", but must be positive and finite, or 0 for the usual one");
   if ((a.query_starts == nullptr) != (a.key_starts == nullptr))
     refuse_attention("packed sequences need both query_starts and key_starts, which may be the same array");
-  AttentionSizes const sizes{a.batches, a.heads,        key_heads,   a.queries, a.keys, Divisor(a.heads / max(key_heads, 1)),
+  AttentionSizes const sizes{a.batches, a.heads,        key_heads,
+                             a.queries, a.keys,         Divisor(a.heads / max(key_heads, 1)),
                              a.window,  a.query_starts, a.key_starts};
   // Tiles and tickets are counted in an `int`, and the smallest tile has 4 rows.
   if ((double(sizes.outer()) * max(a.queries, a.keys) / 4 + a.batches) * a.heads > 2e9)

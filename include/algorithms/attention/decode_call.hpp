@@ -7,9 +7,14 @@
 namespace tilework::detail::attention {
 
 template <int Features>
-constexpr ForwardChoices decode_choices = Features == 64    ? ForwardChoices{1, 128, 6, 2, false}
-                                          : Features == 128 ? ForwardChoices{1, 128, 3, 2, false}
-                                                            : ForwardChoices{1, 64, 3, 1, false};
+struct DecodeChoices {
+  static constexpr int warpgroups = 1;
+  static constexpr int keys = Features == 256 ? 64 : 128;
+  static constexpr int stages = Features == 64 ? 6 : 3;
+  static constexpr int query_stages = Features == 256 ? 1 : 2;
+  static constexpr bool queries_in_registers = false;
+  static constexpr bool takes_turns = false;
+};
 
 template <int Features, class Element>
 AttentionSizes checked_decode(AttentionArguments<Element> const& a, AttentionCache const& cache) {
@@ -31,7 +36,8 @@ AttentionSizes checked_decode(AttentionArguments<Element> const& a, AttentionCac
   }
   ArrayUses<Features> const uses{sizes};
   auto const cached = [&](char const* name, HeadArray<Element const> const& array) {
-    return paged ? ArrayUse(name, array, cache.pages, sizes.key_heads, cache.page_size, Features) : uses.of_keys(name, array);
+    return paged ? ArrayUse(name, array, cache.pages, sizes.key_heads, cache.page_size, Features)
+                 : uses.of_keys(name, array);
   };
   require_valid({uses.of_queries("q", a.q), cached("k", a.k), cached("v", a.v), uses.of_queries("out", a.out),
                  uses.of_rows("log_sum_exp", a.log_sum_exp)});
@@ -54,7 +60,8 @@ struct DecodePlan {
         query_tiles(int(ceil_div(int64_t(sizes.queries) * strips_of_query, T::queries / decode_strip))),
         whole_items(max(sizes.batches * sizes.key_heads * query_tiles, 1)) {
     int const blocks = device.multiprocessors;
-    int const seen = sizes.window.from_start ? sizes.keys : min(sizes.window.before, sizes.keys) + sizes.queries + T::keys;
+    int const seen =
+        sizes.window.from_start ? sizes.keys : min(sizes.window.before, sizes.keys) + sizes.queries + T::keys;
     int const tiles = max(ceil_div(min(seen, sizes.keys), T::keys), 1);
     if (cache.lengths != nullptr && 2 * whole_items > blocks) {
       // One long sequence among short ones must not be left to one block.
@@ -97,22 +104,23 @@ void decode_by_wgmma(AttentionArguments<typename T::Element> const& a, Attention
   auto const partial = [&](float* data, int64_t features) {
     return HeadArray<float>{data, features * a.queries * a.heads, features * a.queries, features};
   };
-  Job job{.q = load_of_positions<typename Job::QueryPart, Element>(
-              {a.q.data, a.q.batch_stride, a.q.position_stride, a.q.head_stride}, a.heads, a.queries, a.batches, nullptr),
-          .k = cached(a.k),
-          .v = cached(a.v),
-          .results = {a.out, a.log_sum_exp},
-          .partial = {partial(plan.outputs.in(workspace.get()), T::features),
-                      partial(plan.logarithms.in(workspace.get()), 1)},
-          .pieces = {sizes, cache.lengths, plan.pieces, plan.fewest_tiles},
-          .cache = cache,
-          .page_size = Divisor(cache.page_size),
-          .key_heads = Divisor(sizes.key_heads),
-          .batches = Divisor(a.batches),
-          .strips_of_query = Divisor(plan.strips_of_query),
-          .query_tiles = Divisor(plan.query_tiles),
-          .rules = {variant, scale_of<T::features>(a)},
-          .tickets = {plan.whole_items * plan.pieces}};
+  Job job{
+      .q = load_of_positions<typename Job::QueryPart, Element>(
+          {a.q.data, a.q.batch_stride, a.q.position_stride, a.q.head_stride}, a.heads, a.queries, a.batches, nullptr),
+      .k = cached(a.k),
+      .v = cached(a.v),
+      .results = {a.out, a.log_sum_exp},
+      .partial = {partial(plan.outputs.in(workspace.get()), T::features),
+                  partial(plan.logarithms.in(workspace.get()), 1)},
+      .pieces = {sizes, cache.lengths, plan.pieces, plan.fewest_tiles},
+      .cache = cache,
+      .page_size = Divisor(cache.page_size),
+      .key_heads = Divisor(sizes.key_heads),
+      .batches = Divisor(a.batches),
+      .strips_of_query = Divisor(plan.strips_of_query),
+      .query_tiles = Divisor(plan.query_tiles),
+      .rules = {variant, scale_of<T::features>(a)},
+      .tickets = {plan.whole_items * plan.pieces}};
   if (plan.counts) job.tickets.counter = cleared_counter<File>(plan.counter.in(workspace.get()), options.stream);
   launch(attention_kernel<T, Job, File>, min(job.tickets.count, device.multiprocessors), T::threads, how, job);
   if (plan.pieces == 1) return;

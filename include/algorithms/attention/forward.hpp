@@ -24,35 +24,25 @@
 
 namespace tilework::detail::attention {
 
-struct ForwardChoices {
-  int warpgroups;
-  int keys;  ///< in a tile
-  int stages;
-  int query_stages;
-  /// The first product then reads a third less of shared memory, and the next item's queries can come early.
-  bool queries_in_registers;
-  bool takes_turns = true;
-};
-
-template <class T, int Features, ForwardChoices Chosen>
+/// `Chosen` has the constants of `PromptChoices`.
+template <class T, int Features, class Chosen>
 struct ForwardTiling {
   using Element = T;
-  static constexpr ForwardChoices chosen = Chosen;
-  static constexpr int features = Features, warpgroups = Chosen.warpgroups;
-  static constexpr int queries = 64 * warpgroups, keys = Chosen.keys;
-  static constexpr bool queries_in_registers = Chosen.queries_in_registers;
+  static constexpr int features = Features, warpgroups = Chosen::warpgroups;
+  static constexpr int queries = 64 * warpgroups, keys = Chosen::keys;
+  static constexpr bool queries_in_registers = Chosen::queries_in_registers;
   /// One warpgroup has registers enough, so there the producer is a warp, which has none to give up.
   static constexpr int threads = warpgroups * warpgroup_size + (warpgroups == 1 ? warp_size : warpgroup_size);
 
   using Team = WarpgroupTeam<warpgroups>;
-  using Turns = WarpgroupTurns<Chosen.takes_turns ? warpgroups : 1, Team::first_free_barrier>;
+  using Turns = WarpgroupTurns<Chosen::takes_turns ? warpgroups : 1, Team::first_free_barrier>;
   using Stacked = Layout<Shape<Int<warpgroups>, _1>>;
   using ScoreMma = decltype(make_tiled_mma(SM90_WGMMA<keys, float, T, T, queries_in_registers>{}, Stacked{}));
   using ValueMma = decltype(make_tiled_mma(SM90_64xNxK_RS<Features, float, T>{}, Stacked{}));
   using Queries = TmaTile<T, queries, Features, Follows::row>;
   using Keys = TmaTile<T, keys, Features, Follows::column>;
-  using QueryRing = StageRing<Chosen.query_stages, 1, Queries>;
-  using KeyRing = StageRing<Chosen.stages, 1, Keys>;
+  using QueryRing = StageRing<Chosen::query_stages, 1, Queries>;
+  using KeyRing = StageRing<Chosen::stages, 1, Keys>;
 };
 
 template <class T, class Item>
@@ -178,6 +168,9 @@ TILEWORK_DEVICE void consume_forward(Job const& job, Storage& shared) {
     key = next;
   };
   auto const await_values = [&] {
+#ifndef NOPIN
+    softmax.complete_weights();
+#endif
     warpgroup_wait<0>();
     warpgroup_fence_operand(output);
     values.release_after_wgmma(value_stage);

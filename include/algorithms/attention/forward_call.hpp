@@ -9,9 +9,15 @@
 namespace tilework::detail::attention {
 
 template <int Features>
-constexpr ForwardChoices prompt_choices = Features == 64    ? ForwardChoices{3, 128, 3, 2, false}
-                                          : Features == 128 ? ForwardChoices{2, 128, 3, 1, true}
-                                                            : ForwardChoices{2, 80, 2, 1, false};
+struct PromptChoices {
+  static constexpr int warpgroups = Features == 64 ? 3 : 2;
+  static constexpr int keys = Features == 256 ? 80 : 128;  ///< in a tile
+  static constexpr int stages = Features == 256 ? 2 : 3;
+  static constexpr int query_stages = Features == 64 ? 2 : 1;
+  /// The first product then reads a third less of shared memory, and the next item's queries can come early.
+  static constexpr bool queries_in_registers = Features == 128;
+  static constexpr bool takes_turns = true;
+};
 
 /// Whether all tiles of queries cost the same, so that blocks can take them in turn.
 template <class Variant>
@@ -31,7 +37,8 @@ int* cleared_counter(void* workspace, cudaStream_t stream) {
 
 template <class T, class Item>
 KernelRecord forward_record() {
-  return {.architecture = 90, .uses_wgmma = true, .threads = T::threads, .shared_bytes = sizeof(ForwardStorage<T, Item>)};
+  return {
+      .architecture = 90, .uses_wgmma = true, .threads = T::threads, .shared_bytes = sizeof(ForwardStorage<T, Item>)};
 }
 
 template <int Features, class Element>
@@ -70,8 +77,9 @@ void forward_by_mma_sync(AttentionArguments<Element> const& a, AttentionSizes co
                          DeviceDescription const& device, AttentionOptions const& options, Variant const& variant) {
   using T = MmaSyncAttention<Element, Features>;
   using Job = MmaSyncJob<T, Variant>;
-  LaunchOptions const how = launch_options(
-      "the forward kernel", {.architecture = 80, .threads = T::threads, .shared_bytes = T::shared_bytes}, device, options);
+  LaunchOptions const how =
+      launch_options("the forward kernel", {.architecture = 80, .threads = T::threads, .shared_bytes = T::shared_bytes},
+                     device, options);
   // A stride along an extent of 1 may be anything.
   auto const used = [](HeadArray<Element const> array, int positions) {
     if (positions <= 1) array.position_stride = 0;

@@ -9,8 +9,8 @@
 
 namespace tilework {
 
-/// The forward pass. A query that sees no key gives zeros, and a log-sum-exp of −∞. It runs from sm_80 on, and at its best
-/// on sm_90a.
+/// The forward pass. A query that sees no key gives zeros, and a log-sum-exp of −∞. It runs from sm_80 on, and at its
+/// best on sm_90a.
 template <int Features, class Element, class Variant = PlainAttention, class File = detail::ThisFile>
 void launch_attention(AttentionArguments<Element> const& a, AttentionOptions const& options = {},
                       Variant const& variant = {}) {
@@ -20,7 +20,7 @@ void launch_attention(AttentionArguments<Element> const& a, AttentionOptions con
   if (a.batches == 0 || a.heads == 0 || a.queries == 0) return;
   DeviceDescription const device = attention::device_for<File>(options);
   if (!device.has_wgmma) return attention::forward_by_mma_sync<Features, File>(a, sizes, device, options, variant);
-  using Tiling = attention::ForwardTiling<Element, Features, attention::prompt_choices<Features>>;
+  using Tiling = attention::ForwardTiling<Element, Features, attention::PromptChoices<Features>>;
   attention::forward_by_wgmma<Tiling, File>(a, sizes, device, options, variant);
 }
 
@@ -49,7 +49,7 @@ void launch_attention_decode(AttentionArguments<Element> const& a, AttentionCach
   attention::AttentionSizes const sizes = attention::checked_decode<Features>(a, cache);
   if (a.batches == 0 || a.heads == 0 || a.queries == 0) return;
   DeviceDescription const device = attention::device_for<File>(options);
-  using Tiling = attention::ForwardTiling<Element, Features, attention::decode_choices<Features>>;
+  using Tiling = attention::ForwardTiling<Element, Features, attention::DecodeChoices<Features>>;
   if (cache.page_table != nullptr)
     return attention::decode_by_wgmma<Tiling, true, File>(a, cache, sizes, device, options, variant);
   attention::decode_by_wgmma<Tiling, false, File>(a, cache, sizes, device, options, variant);
@@ -70,7 +70,8 @@ std::size_t attention_backward_workspace_bytes(AttentionArguments<Element> const
                                                AttentionOptions const& options = {}) {
   namespace attention = detail::attention;
   bool const single = attention::BackwardPasses<Features>::has_single && !options.deterministic;
-  return attention::BackwardPlan(attention::checked_sizes<Features>(a), Features, single, attention::device_for<File>(options))
+  return attention::BackwardPlan(attention::checked_sizes<Features>(a), Features, single,
+                                 attention::device_for<File>(options))
       .workspace.bytes();
 }
 
@@ -78,8 +79,9 @@ template <int Features, class Element, class File = detail::ThisFile>
 std::size_t attention_decode_workspace_bytes(AttentionArguments<Element> const& a, AttentionCache const& cache = {},
                                              AttentionOptions const& options = {}) {
   namespace attention = detail::attention;
-  using Tiling = attention::ForwardTiling<Element, Features, attention::decode_choices<Features>>;
-  return attention::DecodePlan<Tiling>(attention::checked_sizes<Features>(a), cache, attention::device_for<File>(options))
+  using Tiling = attention::ForwardTiling<Element, Features, attention::DecodeChoices<Features>>;
+  return attention::DecodePlan<Tiling>(attention::checked_sizes<Features>(a), cache,
+                                       attention::device_for<File>(options))
       .workspace.bytes();
 }
 /// @}

@@ -45,7 +45,9 @@ TILEWORK_DEVICE void attend_by_mma_sync(Job const& job, QueryTile const& item) {
   auto* const shared = reinterpret_cast<Element*>(dynamic_shared_memory<uint128_t>());
   Tensor q = make_tensor(make_smem_ptr(shared), make_shared_layout_A(mma, writer, typename T::Queries{}));
   auto const key_layout = make_shared_layout_B(mma, writer, typename T::Keys{});
-  auto const k = [&](int stage) { return make_tensor(make_smem_ptr(shared + size(q) + stage * size(key_layout)), key_layout); };
+  auto const k = [&](int stage) {
+    return make_tensor(make_smem_ptr(shared + size(q) + stage * size(key_layout)), key_layout);
+  };
   auto const v = [&](int stage) { return k(2 + stage); };
 
   Sequence const& s = item.sequence;
@@ -100,7 +102,8 @@ constexpr bool attends_by_mma_sync = compiles_bodies && compiled_for<80>;
 #endif
 
 template <class T, class Job, class File>
-__global__ void __launch_bounds__(T::threads, 2) mma_sync_attention_kernel(TILEWORK_DETAIL_GRID_CONSTANT Job const job) {
+__global__ void __launch_bounds__(T::threads, 2)
+    mma_sync_attention_kernel(TILEWORK_DETAIL_GRID_CONSTANT Job const job) {
   if constexpr (attends_by_mma_sync) {
     wait_for_previous_kernel();
     if (QueryTile item; job.items.find(int(blockIdx.x), job.rules, item)) attend_by_mma_sync<T>(job, item);

@@ -57,7 +57,9 @@ class WorkspacePlan {
     std::size_t offset;
     bool exists;
 
-    T* in(void* workspace) const { return exists ? reinterpret_cast<T*>(static_cast<char*>(workspace) + offset) : nullptr; }
+    T* in(void* workspace) const {
+      return exists ? reinterpret_cast<T*>(static_cast<char*>(workspace) + offset) : nullptr;
+    }
   };
 
   template <class T>

@@ -37,7 +37,7 @@ class QuerySums {
 
  public:
   struct Storage {
-    alignas(1024) Element scores[buffers][cosize_v<Scores>];
+    alignas(1024) Element scores[buffers][T::rows * T::columns];
     float sums[T::warps][cosize_v<typename Halves::OfWarp>];
   };
   struct Barriers {
@@ -51,12 +51,10 @@ class QuerySums {
   TILEWORK_DEVICE QuerySums(Storage& storage, Barriers& barriers)
       : storage_(storage), barriers_(barriers), warp_(__shfl_sync(~0U, int(threadIdx.x / warp_size), 0)) {}
 
-  /// Waits until the dS of the step before is whole.
-  TILEWORK_DEVICE void await_scores() const { wait_barrier(barriers_.written[latest_.index], latest_.phase); }
-
-  /// Gives this step's dS, after `await_scores` for the step before.
+  /// Gives this step's dS.
   template <TensorLike Gradient>
-  TILEWORK_DEVICE void share(Gradient const& rounded) {
+  TILEWORK_DEVICE void share(Gradient const& rounded) const {
+    await_scores();
     PipelineState<buffers> next = latest_;
     ++next;
     auto const writer = make_tiled_copy_C(Copy_Atom<SM90_U32x4_STSM_N, Element>{}, typename T::ScoreMma{});
@@ -66,8 +64,44 @@ class QuerySums {
     __syncwarp();
     if (threadIdx.x % warp_size == 0) arrive_barrier(barriers_.written[next.index]);
   }
-  /// Makes that the step before.
-  TILEWORK_DEVICE void advance() { ++latest_; }
+
+  /// After `share`: adds the product of the step before, while the two groups run that
+  /// `start_others` starts, and waits for those. This step's will go to `sums`.
+  template <TensorLike Keys, class Start>
+  TILEWORK_DEVICE void step(Keys const& keys, float* sums, Start const& start_others) {
+    if (pending_ != nullptr) {
+      typename Halves::Fragment product;
+      warpgroup_arrive();
+      start(keys, product);
+      start_others();
+      warpgroup_wait<2>();
+      add(product);
+      warpgroup_wait<0>();
+    } else {
+      warpgroup_arrive();
+      start_others();
+      warpgroup_wait<0>();
+    }
+    ++latest_;
+    pending_ = sums;
+  }
+
+  /// Adds the last step's product.
+  template <TensorLike Keys>
+  TILEWORK_DEVICE void finish_item(Keys const& keys) {
+    if (pending_ == nullptr) return;
+    typename Halves::Fragment product;
+    await_scores();
+    warpgroup_arrive();
+    start(keys, product);
+    warpgroup_wait<0>();
+    add(product);
+    pending_ = nullptr;
+  }
+
+ private:
+  /// Waits until the dS of the step before is whole.
+  TILEWORK_DEVICE void await_scores() const { wait_barrier(barriers_.written[latest_.index], latest_.phase); }
 
   /// Starts the product for the step before, as a group of its own.
   template <TensorLike Keys>
@@ -84,7 +118,7 @@ class QuerySums {
   }
 
   /// Adds the complete product to the sums of its step.
-  TILEWORK_DEVICE void add(typename Halves::Fragment& product, float* sums) const {
+  TILEWORK_DEVICE void add(typename Halves::Fragment& product) const {
     using OfWarp = typename Halves::OfWarp;
     warpgroup_fence_operand(product);
     tma_store_wait<0>();
@@ -94,17 +128,19 @@ class QuerySums {
     tma_store_fence();
     __syncwarp();
     if (elect_one_sync()) {
-      SM90_BULK_REDUCE_ADD::copy(storage_.sums[warp_], sums + warp_ * cosize_v<OfWarp>, sizeof(storage_.sums[0]));
+      SM90_BULK_REDUCE_ADD::copy(storage_.sums[warp_], pending_ + warp_ * cosize_v<OfWarp>, 4 * cosize_v<OfWarp>);
       tma_store_arrive();
     }
   }
 
- private:
-  TILEWORK_DEVICE auto scores(int buffer) const { return make_tensor(make_smem_ptr(storage_.scores[buffer]), Scores{}); }
+  TILEWORK_DEVICE auto scores(int buffer) const {
+    return make_tensor(make_smem_ptr(storage_.scores[buffer]), Scores{});
+  }
 
   Storage& storage_;
   Barriers& barriers_;
   int warp_;
+  float* pending_ = nullptr;                       // the sums of the step before
   PipelineState<buffers> latest_{buffers - 1, 1};  // a phase that counts as over
 };
 

@@ -63,13 +63,18 @@ struct ScoreRules {
   }
 };
 
+/// For each of a thread's columns, as `rows_and_columns` counts them, how far it lies after its first: a constant.
+template <class Mine, TensorLike Scores>
+TILEWORK_DEVICE int column_offset(Mine const& mine, Scores const& scores, int column) {
+  return int(get<1>(rows_and_columns(mine, accumulator_coordinates(mine.get_slice(_0{}), scores))(0, column)));
+}
+
 /// Gives −∞ to the scores outside the band, where `plain` is the columns that all rows see.
 template <class Mine, TensorLike Scores, class RowOf>
 TILEWORK_DEVICE void mask_band(Mine const& mine, Scores& scores, Band const& band, Span plain, RowOf const& row_of,
                                int first_column) {
   Tensor matrix = rows_and_columns(mine, scores);
   Tensor places = rows_and_columns(mine, accumulator_coordinates(mine, scores));
-  // Counted from the thread's first column, each score's column is a constant.
   auto const mask = [&](auto const& is_outside) {
     TILEWORK_UNROLL
     for (int row = 0; row < size<0>(matrix); ++row) {
@@ -79,7 +84,7 @@ TILEWORK_DEVICE void mask_band(Mine const& mine, Scores& scores, Band const& ban
       Span const own{seen.first - first_column - origin, seen.end - first_column - origin};
       TILEWORK_UNROLL
       for (int column = 0; column < size<1>(matrix); ++column) {
-        if (is_outside(own, int(get<1>(places(row, column))) - origin)) matrix(row, column) = -infinity;
+        if (is_outside(own, column_offset(mine, scores, column))) matrix(row, column) = -infinity;
       }
     }
   };
@@ -95,7 +100,7 @@ struct QueryTile {
   int head = 0, heads = 1;  ///< the first, and how many
   int first_query = 0, queries = 0;
   int first_key = 0, last_key = 0;  ///< the starts of those two tiles
-  Span plain = {};               ///< the keys that every query sees
+  Span plain = {};                  ///< the keys that every query sees
 
   /// Sets the keys, for tiles of `Keys`.
   template <int Keys>

@@ -55,8 +55,12 @@ struct AttentionSizes {
     int const rows = of_queries.end - of_queries.first;
     int const columns = of_keys.end - of_keys.first;
     int const own = window.from_start ? 0 : columns - rows;
-    return {batch,         index, of_queries.first,
-            of_keys.first, own,   {rows, columns, own - min(window.before, own + rows), own + min(window.after, columns - own)}};
+    return {batch,
+            index,
+            of_queries.first,
+            of_keys.first,
+            own,
+            {rows, columns, own - min(window.before, own + rows), own + min(window.after, columns - own)}};
   }
 
  private:

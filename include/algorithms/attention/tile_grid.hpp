@@ -67,7 +67,9 @@ struct TileGrid {
   }
   int count() const { return tiles * sizes.outer() * heads; }
 
-  TILEWORK_HOST_DEVICE int first_number(int batch, int start) const { return sizes.packed() ? start / Size + batch : 0; }
+  TILEWORK_HOST_DEVICE int first_number(int batch, int start) const {
+    return sizes.packed() ? start / Size + batch : 0;
+  }
 
   struct Place {
     Sequence sequence;

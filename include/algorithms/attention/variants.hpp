@@ -62,12 +62,15 @@ concept HidesTiles = requires(V const variant) { variant.hides(AttentionTile{});
 /// A member of one of these names that cannot be called as documented must not be passed over in silence.
 template <class V>
 constexpr void require_variant() {
-  static_assert(ChangesScores<V> || !requires { &V::score; },
-                "attention: a variant's score must be `float score(float, AttentionPlace) const`");
-  static_assert(MasksScores<V> || !requires { &V::sees; },
-                "attention: a variant's mask must be `bool sees(AttentionPlace) const`");
-  static_assert(HidesTiles<V> || !requires { &V::hides; },
-                "attention: a variant skips tiles by `bool hides(AttentionTile) const`");
+  static_assert(
+      ChangesScores<V> || !requires { &V::score; },
+      "attention: a variant's score must be `float score(float, AttentionPlace) const`");
+  static_assert(
+      MasksScores<V> || !requires { &V::sees; },
+      "attention: a variant's mask must be `bool sees(AttentionPlace) const`");
+  static_assert(
+      HidesTiles<V> || !requires { &V::hides; },
+      "attention: a variant skips tiles by `bool hides(AttentionTile) const`");
   static_assert(MasksScores<V> || !HidesTiles<V>, "attention: a variant that has `hides` needs `sees` too");
   static_assert(ChangesScores<V> || MasksScores<V> || std::is_same_v<V, PlainAttention>,
                 "attention: a variant needs `float score(float, AttentionPlace) const` or `bool sees(AttentionPlace) "

@@ -120,8 +120,8 @@ struct SM90_BULK_REDUCE_ADD {
 #elif !defined(__CUDACC__)
     int const corner = 0;
     int const count = bytes / 4;
-    HopperMachine::current().reduce_box({global, 1, 4, 0, {count}, {std::uint32_t(count)}, {4}, TmaNumber::f32}, &corner,
-                                        shared, TmaReduction::add);
+    HopperMachine::current().reduce_box({global, 1, 4, 0, {count}, {std::uint32_t(count)}, {4}, TmaNumber::f32},
+                                        &corner, shared, TmaReduction::add);
 #endif
   }
 };
@@ -146,9 +146,8 @@ template <TensorLike From, TensorLike To>
 TILEWORK_DEVICE void copy(SM90_BULK_REDUCE_ADD const& /*sum*/, From const& from, To&& to) {
   static_assert(std::is_same_v<typename From::value_type, float>,
                 "copy: a bulk sum takes floats; for other types, use make_tma_copy with SM90_TMA_REDUCE_ADD");
-  detail::for_each_bulk_run(from, to, [](auto const* shared, auto* global, int bytes) {
-    SM90_BULK_REDUCE_ADD::copy(shared, global, bytes);
-  });
+  detail::for_each_bulk_run(
+      from, to, [](auto const* shared, auto* global, int bytes) { SM90_BULK_REDUCE_ADD::copy(shared, global, bytes); });
 }
 
 }  // namespace tilework

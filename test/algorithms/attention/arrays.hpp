@@ -59,7 +59,8 @@ class Array {
       auto const [value, slack, written] = expected_[i];
       double const got = float(found[i]);
       double const allowed = slack + rounding * std::abs(value) + (slack > 0 ? 1e-7 : 0);
-      if (written ? got == value || (std::isfinite(value) && std::abs(got - value) <= allowed) : std::isnan(got)) continue;
+      if (written ? got == value || (std::isfinite(value) && std::abs(got - value) <= allowed) : std::isnan(got))
+        continue;
       return testing::AssertionFailure() << "element " << int64_t(i) - margin << " is " << got << ", not "
                                          << (written ? value : NAN) << " within " << allowed << "; the strides are "
                                          << strides_.batch_stride << ", " << strides_.head_stride << ", "

@@ -55,7 +55,8 @@ class Problem {
         query_starts_(starts_of(sizes.queries)),
         key_starts_(starts_of(sizes.keys)),
         queries_(packed() ? query_starts_.back() + 3 : sizes.queries[0]),
-        keys_(packed() ? key_starts_.back() + 5 : std::ranges::max(sizes.keys) + (s_.storage == Storage::dense ? 0 : 7)),
+        keys_(packed() ? key_starts_.back() + 5
+                       : std::ranges::max(sizes.keys) + (s_.storage == Storage::dense ? 0 : 7)),
         table_(paged() ? batches_ * ceil_div(keys_, s_.page_size) : 1) {
     std::iota(table_.begin(), table_.end(), 0);
     std::ranges::shuffle(table_, random);
@@ -208,7 +209,8 @@ class Problem {
     log_sum_exp.expected(b, head, i) = {logarithm, of_exponent, true};
     for (Score const& score : scores) {
       double const weight = std::exp(score.value - logarithm);
-      add(out, place, head, weight, weight * (rounding + 2 * of_exponent) + tiny, row_of(v, of_key(batch, score.key), key_head));
+      add(out, place, head, weight, weight * (rounding + 2 * of_exponent) + tiny,
+          row_of(v, of_key(batch, score.key), key_head));
     }
 
     auto const of_q = row_of(q, place, head);
@@ -226,7 +228,8 @@ class Problem {
       auto const key_place = of_key(batch, score.key);
       double const weight = std::exp(score.value - logarithm);
       double const gradient = weight * (dot(of_d_out, row_of(v, key_place, key_head)) - delta) * score.slope;
-      double const error = std::abs(gradient) * (rounding + 2 * of_exponent) + weight * (2 * std::sqrt(squares) + 1e-4) + tiny;
+      double const error =
+          std::abs(gradient) * (rounding + 2 * of_exponent) + weight * (2 * std::sqrt(squares) + 1e-4) + tiny;
       add(d_v, key_place, key_head, weight, weight * (rounding + 2 * of_exponent) + tiny, of_d_out);
       add(d_k, key_place, key_head, gradient * scale(), error * scale(), of_q);
       add(d_q, place, head, gradient * scale(), error * scale(), row_of(k, key_place, key_head));

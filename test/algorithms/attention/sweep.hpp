@@ -45,8 +45,9 @@ class AttentionSweep : public testing::Test {
   }
 
   Sizes decoding() {
-    Sizes sizes{1 + below(2), std::array{1, 4, 11}[below(3)], {}, {}, window(),
-                std::array{Storage::dense, Storage::cached, Storage::paged, Storage::paged}[below(4)]};
+    Sizes sizes{1 + below(2), std::array{1, 4, 11}[below(3)],
+                {},           {},
+                window(),     std::array{Storage::dense, Storage::cached, Storage::paged, Storage::paged}[below(4)]};
     sizes.page_size = sizes.storage == Storage::paged ? std::array{16, 48, 256}[below(3)] : 0;
     sizes.queries.assign(1 + below(3), std::array{1, 1, 2, 9}[below(4)]);
     for (std::size_t batch = 0; batch < sizes.queries.size(); ++batch)
@@ -86,12 +87,16 @@ class AttentionSweep : public testing::Test {
   template <class Run>
   void sweep_prompts(int drawn, Run const& run) {
     AttentionWindow const causal{.after = 0};
-    sweep({{1, 2, {200}, {420}, causal}, {1, 1, {70}, {0}}, {1, 2, {0}, {70}}, {1, 1, {140, 0, 9}, {30, 5, 0}, causal, Storage::packed}},
+    sweep({{1, 2, {200}, {420}, causal},
+           {1, 1, {70}, {0}},
+           {1, 2, {0}, {70}},
+           {1, 1, {140, 0, 9}, {30, 5, 0}, causal, Storage::packed}},
           drawn, &AttentionSweep::prompt, run);
   }
   template <class Run>
   void sweep_decoding(int drawn, Run const& run) {
-    sweep({{1, 2, {1}, {0}}, {1, 2, {1, 1, 1}, {900, 0, 17}, {}, Storage::paged, 16}}, drawn, &AttentionSweep::decoding, run);
+    sweep({{1, 2, {1}, {0}}, {1, 2, {1, 1, 1}, {900, 0, 17}, {}, Storage::paged, 16}}, drawn, &AttentionSweep::decoding,
+          run);
   }
 
   static void forward(Solved& problem, AttentionOptions const& options) {

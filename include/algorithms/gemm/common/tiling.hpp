@@ -1,9 +1,9 @@
 // A tiling: what follows from a policy at compile time. This is the part of it that both kernels have.
 #pragma once
 
-#include "../../parts/bodies.hpp"
 #include "../../../atom/overlap.hpp"
 #include "../../../atom/tiled_mma.hpp"
+#include "../../parts/bodies.hpp"
 #include "../../parts/team.hpp"
 #include "policy.hpp"
 

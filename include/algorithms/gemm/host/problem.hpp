@@ -6,7 +6,6 @@
 #include "../../runtime/footprint.hpp"
 #include "../common/steps.hpp"
 
-
 namespace tilework::detail {
 
 [[noreturn]] inline void refuse_gemm(std::string const& cause) { throw std::invalid_argument("gemm: " + cause); }
