@@ -194,9 +194,11 @@ __global__ void integers(int* wrong_line) {
 
   bool high = false;
   bool low = false;
-  SAME(__vibmax_s16x2(0x0001ffff, 0x00010000, &high, &low), 0x00010000U);
+  // ptxas 13.0 may exchange constant operands, and then gives the wrong predicates.
+  unsigned const zero = *wrong_line;
+  SAME(__vibmax_s16x2(0x0001ffff + zero, 0x00010000 + 2 * zero, &high, &low), 0x00010000U);
   SAME(high && !low, true);
-  SAME(__vibmin_u32(a, b, &low), a);
+  SAME(__vibmin_u32(a + zero, b + 2 * zero, &low), a);
   SAME(low, true);
   SAME(__vimax3_u16x2(a, b, 0xffff), 0xff02ffffU);
   SAME(__vimin3_s32(1, int(a), int(b)), int(a));
