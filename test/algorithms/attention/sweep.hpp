@@ -21,6 +21,10 @@ class AttentionSweep : public testing::Test {
   void SetUp() override { REQUIRE_TARGET(); }
 
   int below(int bound) { return int(random_() % bound); }
+  template <class T>
+  T one_of(std::initializer_list<T> choices) {
+    return std::data(choices)[below(int(choices.size()))];
+  }
   /// Often at a tile's edge, or nothing.
   int length(int most) {
     int const kind = below(8);
@@ -29,8 +33,7 @@ class AttentionSweep : public testing::Test {
 
   AttentionWindow window() {
     constexpr int all = AttentionWindow::unlimited;
-    return std::array<AttentionWindow, 5>{
-        {{}, {all, 0}, {all, 0, true}, {below(200), 0}, {below(150), below(150), below(2) == 0}}}[below(5)];
+    return one_of<AttentionWindow>({{}, {all, 0}, {all, 0, true}, {below(200), 0}, {below(150), below(150), below(2) == 0}});
   }
 
   Sizes prompt() {
@@ -45,11 +48,11 @@ class AttentionSweep : public testing::Test {
   }
 
   Sizes decoding() {
-    Sizes sizes{1 + below(2), std::array{1, 4, 11}[below(3)],
+    Sizes sizes{1 + below(2), one_of({1, 4, 11}),
                 {},           {},
-                window(),     std::array{Storage::dense, Storage::cached, Storage::paged, Storage::paged}[below(4)]};
-    sizes.page_size = sizes.storage == Storage::paged ? std::array{16, 48, 256}[below(3)] : 0;
-    sizes.queries.assign(1 + below(3), std::array{1, 1, 2, 9}[below(4)]);
+                window(),     one_of({Storage::dense, Storage::cached, Storage::paged, Storage::paged})};
+    sizes.page_size = sizes.storage == Storage::paged ? one_of({16, 48, 256}) : 0;
+    sizes.queries.assign(1 + below(3), one_of({1, 1, 2, 9}));
     for (std::size_t batch = 0; batch < sizes.queries.size(); ++batch)
       sizes.keys.push_back(batch > 0 && sizes.storage == Storage::dense ? sizes.keys[0] : length(700));
     sizes.spread = below(4) == 0 ? 12 : 1;
@@ -59,7 +62,7 @@ class AttentionSweep : public testing::Test {
   /// With few multiprocessors a block has many items, and with many the keys are cut into pieces.
   AttentionOptions options() {
     AttentionOptions options{.device = describe_device()};
-    options.device->multiprocessors = std::array{1, 2, 5, 24}[below(4)];
+    options.device->multiprocessors = one_of({1, 2, 5, 24});
     return options;
   }
 
