@@ -31,6 +31,17 @@ TILEWORK_DETAIL_OWN_RUNTIME inline void check_cuda(cudaError_t status) {
   throw CudaError(status);
 }
 
+namespace detail {
+
+/// What a null stream stands for on this host thread. A function that is called from Python gets its caller's.
+TILEWORK_DETAIL_OWN_RUNTIME inline thread_local cudaStream_t default_stream = nullptr;
+
+TILEWORK_DETAIL_OWN_RUNTIME inline cudaStream_t or_default(cudaStream_t stream) {
+  return stream != nullptr ? stream : default_stream;
+}
+
+}  // namespace detail
+
 #if defined(__CUDACC__)
 namespace detail {
 
@@ -102,7 +113,8 @@ TILEWORK_DETAIL_OWN_RUNTIME void launch(void (*kernel)(Parameters...), dim3 grid
     attributes[count++].val.clusterDim = {unsigned(options.cluster), unsigned(options.cluster_y),
                                           unsigned(options.cluster_z)};
   }
-  cudaLaunchConfig_t const config{grid, block, options.shared_bytes, options.stream, attributes, count};
+  cudaLaunchConfig_t const config{grid,       block, options.shared_bytes, detail::or_default(options.stream),
+                                  attributes, count};
   auto const* const address = reinterpret_cast<void const*>(kernel);
   if (options.shared_bytes > 0) return detail::launch_with_shared(config, address, addresses);
   check_cuda(cudaLaunchKernelExC(&config, address, addresses));

@@ -157,6 +157,28 @@ struct Tensor : private detail::Parts<L> {
   Engine engine_;
 };
 
+namespace detail {
+
+/// Strides of 64 bits, and a static 1 for the last mode.
+template <class S, class Modes = IndicesTo<modes_in<S>>>
+struct AdjacentInLastMode {
+  using type = _1;
+};
+template <class... Extent, int... Mode>
+struct AdjacentInLastMode<Shape<Extent...>, Indices<Mode...>> {
+  using type = Stride<std::conditional_t<Mode + 1 == sizeof...(Mode), _1, int64_t>...>;
+};
+
+}  // namespace detail
+
+/// The type of a view of global memory, for a parameter. By default the last mode is contiguous, and the other strides
+/// are any `int64_t`.
+/// @code
+/// GlobalTensor<float const, Shape<int, _64>>  // (?,_64):(?,_1)
+/// @endcode
+template <class T, class S, class D = typename detail::AdjacentInLastMode<S>::type>
+using GlobalTensor = Tensor<ViewEngine<decltype(make_gmem_ptr(static_cast<T*>(nullptr)))>, Layout<S, D>>;
+
 /// A tensor that owns elements of type `T`, all zero. The layout must be static. The compiler drops the zeros that are
 /// overwritten.
 template <class T, LayoutLike L>

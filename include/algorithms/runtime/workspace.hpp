@@ -42,6 +42,9 @@ TILEWORK_DETAIL_OWN_RUNTIME inline cudaMemPool_t workspace_pool() {
   }
   return pool;
 }
+#else
+/// Told of each new `StreamMemory` on this host thread, so that checks can know its bounds.
+inline thread_local void (*on_stream_memory)(void const* data, std::size_t bytes) = nullptr;
 #endif
 
 }  // namespace detail
@@ -55,14 +58,15 @@ class StreamMemory {
   StreamMemory(StreamMemory const&) = delete;
   StreamMemory& operator=(StreamMemory const&) = delete;
 #if defined(__CUDACC__)
-  TILEWORK_DETAIL_OWN_RUNTIME StreamMemory(std::size_t bytes, cudaStream_t stream) : stream_(stream) {
+  TILEWORK_DETAIL_OWN_RUNTIME StreamMemory(std::size_t bytes, cudaStream_t stream)
+      : stream_(detail::or_default(stream)) {
     if (bytes == 0) return;
     cudaStreamCaptureStatus capture{};
-    check_cuda(cudaStreamIsCapturing(stream, &capture));
+    check_cuda(cudaStreamIsCapturing(stream_, &capture));
     // A graph owns its memory, and no pool may be made during a capture.
     check_cuda(capture == cudaStreamCaptureStatusNone
-                   ? cudaMallocFromPoolAsync(&data_, bytes, detail::workspace_pool(), stream)
-                   : cudaMallocAsync(&data_, bytes, stream));
+                   ? cudaMallocFromPoolAsync(&data_, bytes, detail::workspace_pool(), stream_)
+                   : cudaMallocAsync(&data_, bytes, stream_));
   }
   TILEWORK_DETAIL_OWN_RUNTIME ~StreamMemory() {
     if (data_ != nullptr) cudaFreeAsync(data_, stream_);
@@ -74,7 +78,9 @@ class StreamMemory {
   cudaStream_t stream_;
 #else
   StreamMemory(std::size_t bytes, cudaStream_t /*stream*/)
-      : words_(ceil_div(bytes, sizeof(uint128_t)), {~0U, ~0U, ~0U, ~0U}) {}
+      : words_(ceil_div(bytes, sizeof(uint128_t)), {~0U, ~0U, ~0U, ~0U}) {
+    if (detail::on_stream_memory != nullptr && bytes > 0) detail::on_stream_memory(words_.data(), bytes);
+  }
   void* get() { return words_.data(); }
 
  private:
