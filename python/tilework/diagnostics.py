@@ -1,4 +1,4 @@
-"""A compiler's messages, cut down to the first error and the line of the cell that led to it."""
+"""A compiler's messages, cut down to the first error and the line of the source that led to it."""
 
 import re
 
@@ -6,11 +6,11 @@ _ERROR = re.compile(r"(?:error(?: #[\w-]+)?: |(?=undefined reference))(.*)")
 # g++ shows a refusal as a template's argument, and nvcc as a value that it was asked to report.
 _REFUSAL = re.compile(r'Because<[^"\n]*"((?:[^"\\\n]|\\.)*)"|output from std::__report_constexpr_value\nat .*\n(.*)')
 _WARNING = re.compile(r"^cell\.cpp[:(]\d+.*warning.*", re.M)
-_CELL_LINE = re.compile(r"cell\.cpp[:(](\d+)|line (\d+) of cell\.cpp")
 _LONGEST = 400
 
 
-def first_error(messages: str, source: str) -> str:
+def first_error(messages: str, source: str, name: str = "cell.cpp") -> str:
+    """`source` is the text of the file that the messages call `name`."""
     errors = list(_ERROR.finditer(messages))
     if not errors:
         return messages.strip()
@@ -22,7 +22,8 @@ def first_error(messages: str, source: str) -> str:
     text = "error: " + (text if len(text) <= _LONGEST else text[:_LONGEST] + "...")
 
     # g++ names the places that led to an error before it, and nvcc after it.
-    places = _CELL_LINE.findall(messages[: first.end()])[-1:] or _CELL_LINE.findall(its_own)[:1]
+    line = re.compile(rf"{re.escape(name)}[:(](\d+)|line (\d+) of {re.escape(name)}")
+    places = line.findall(messages[: first.end()])[-1:] or line.findall(its_own)[:1]
     lines = source.splitlines()
     for place in places:
         if 0 < (number := int(place[0] or place[1])) <= len(lines):

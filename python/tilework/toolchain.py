@@ -1,4 +1,4 @@
-"""From a cell's source file to a program: nvcc for a GPU, or g++ with the simulator and its checks."""
+"""The compilers of cells and of `load`: nvcc for a GPU, or g++ with the simulator and its checks."""
 
 import ctypes
 import hashlib
@@ -7,19 +7,23 @@ import os
 import shutil
 import subprocess
 import sysconfig
-import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
+
+from . import _cache
 
 PACKAGE = Path(__file__).resolve().parent
 PRELUDE = PACKAGE / "cell.hpp"
 PICTURES = PACKAGE / "libtilework-pictures.a"
-CACHED_PRELUDES = 4
+CACHED_PRELUDES = 4  # deprecated: TILEWORK_CACHE_MEGABYTES bounds the cache
+# So that each shared library of a process has a simulator of its own.
+_OWN_SYMBOLS = ("-fPIC", "-fvisibility=hidden", "-fno-gnu-unique")
 
 
 class ToolchainError(RuntimeError):
-    """Something that cells need is missing from this machine."""
+    """Something that cells and `load` need is missing from this machine."""
 
 
 def include_dir() -> Path:
@@ -37,7 +41,7 @@ def has_gpu() -> bool:
 
 def _run(command: Sequence[str | Path]) -> subprocess.CompletedProcess[str]:
     if shutil.which(command[0]) is None:
-        raise ToolchainError(f"cells need {command[0]}, which is not on PATH")
+        raise ToolchainError(f"kernels need {command[0]}, which is not on PATH")
     environment = os.environ | {"LC_ALL": "C"}  # `diagnostics` reads the messages
     return subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", env=environment)
 
@@ -51,7 +55,7 @@ def _cuda_headers() -> list[str]:
         if (folder / "cuda_fp16.h").exists():
             return [f"-idirafter{folder}", f"-idirafter{folder / 'cccl'}"]
     raise ToolchainError(
-        "cells need the CUDA Toolkit's headers: put its nvcc on PATH, or run `pip install '.[headers]'` in Tilework"
+        "kernels need the CUDA Toolkit's headers: put its nvcc on PATH, or run `pip install '.[headers]'` in Tilework"
     )
 
 
@@ -59,46 +63,66 @@ def _common_options() -> list[str]:
     return ["-std=c++20", f"-I{include_dir()}", "-DTILEWORK_PICTURES_LINKED"]
 
 
-def _cached(name: str, source: Path, options: Sequence[str]) -> Path:
-    """`source` compiled to a file of that name, once for each compiler, set of options and state of the headers."""
-    digest = hashlib.sha256(repr((_run(["g++", "-v"]).stderr, options)).encode())
-    for header in [source, *sorted(include_dir().rglob("*.hpp"))]:
-        digest.update(header.read_bytes())
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "tilework" / name
-    folder = cache / digest.hexdigest()[:16]
-    if not (folder / name).exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder) as scratch:
-            result = _run(["g++", *options, "-c", source, "-o", Path(scratch, name)])
-            if "boost/context" in result.stderr and "No such file" in result.stderr:
-                raise ToolchainError("the simulator needs Boost.Context: install libboost-context-dev")
-            if result.returncode != 0:
-                raise ToolchainError(f"g++ could not compile {source.name}:\n{result.stderr[:2000]}")
-            Path(scratch, name).replace(folder / name)
-    os.utime(folder)
-    for stale in sorted(cache.iterdir(), key=os.path.getmtime)[:-CACHED_PRELUDES]:
-        shutil.rmtree(stale, ignore_errors=True)
-    return folder / name
+def _identity(*compilers: str) -> tuple[object, ...]:
+    """All that a build depends on besides its source and options: the compilers, and the package's headers."""
+    digest = hashlib.sha256()
+    for file in sorted([*include_dir().rglob("*"), *PACKAGE.glob("binding/*"), PRELUDE]):
+        if file.is_file():
+            digest.update(file.read_bytes())
+    versions = [(shutil.which(name), _run([name, "--version"]).stdout) for name in compilers]
+    return PACKAGE, digest.hexdigest(), versions
 
 
-def _for_simulator(source: Path, program: Path, options: Sequence[str]) -> subprocess.CompletedProcess[str]:
+def _cached(name: str, source: Path, options: Sequence[str]) -> AbstractContextManager[Path]:
+    """One of the package's own sources, compiled to a file of that name."""
+
+    def build(file: Path) -> list[Path]:
+        result = _run(["g++", *options, "-c", source, "-o", file])
+        if "boost/context" in result.stderr and "No such file" in result.stderr:
+            raise ToolchainError("the simulator needs Boost.Context: install libboost-context-dev")
+        if result.returncode != 0:
+            raise ToolchainError(f"g++ could not compile {source.name}:\n{result.stderr[:2000]}")
+        return [PACKAGE / "options.json"]
+
+    return _cache.entry((_identity("g++"), options), name, build)
+
+
+def _link_for_simulator(
+    source: Path,
+    output: Path,
+    *,
+    prelude: Path,
+    options: Sequence[str],
+    linking: Sequence[str | Path],
+    shared: Sequence[str] = (),
+    parts: Sequence[Path] = (),
+) -> subprocess.CompletedProcess[str]:
+    """Compiles `source` after `prelude`, with the checks. The prelude and `parts` get the `shared` options too."""
     checks = {name: text.split(";") for name, text in json.loads((PACKAGE / "options.json").read_text()).items()}
     simulator = include_dir() / "simulator"
     common = [*_common_options(), *_cuda_headers(), "-fno-strict-aliasing", "-DTILEWORK_SIMULATOR_CHECKS"]
     common.append(f"-I{simulator / 'stand_ins'}")
     # Each level of optimisation needs its own precompiled header.
-    checked = [*common, *checks["checked"], *(option for option in options if option.startswith("-O"))]
-    with ThreadPoolExecutor() as pool:
-        hooks = pool.submit(_cached, "hooks.o", simulator / "checker/hooks.cpp", [*common, *checks["library"]])
-        prelude = pool.submit(_cached, "cell.hpp.gch", PRELUDE, [*checked, "-w", "-x", "c++-header"])
-    # g++ takes cell.hpp.gch from the first folder if it suits the options, and otherwise cell.hpp from the second.
-    folders = [f"-iquote{prelude.result().parent}", f"-iquote{PACKAGE}", "-iquote.", "-include", PRELUDE.name]
-    compiled = _run(["g++", *checked, *folders, *options, "-c", source, "-o", program.with_suffix(".o")])
-    if compiled.returncode != 0:
-        return compiled
-    # Linked apart, or the instrumentation's options would bring in the thread sanitizer's library.
-    linking = [*checks["linking"], "-wrapper", simulator / "link-extern-shared", "-o", program]
-    linked = _run(["g++", program.with_suffix(".o"), PICTURES, hooks.result(), *options, "-lboost_context", *linking])
+    checked = [*common, *shared, *checks["checked"], *[option for option in options if option.startswith("-O")][-1:]]
+    library = [*common, *checks["library"], *_OWN_SYMBOLS]
+    wanted = [
+        _cached("hooks.o", simulator / "checker/hooks.cpp", library),
+        _cached(f"{prelude.name}.gch", prelude, [*checked, "-w", "-x", "c++-header"]),
+        *(_cached(f"{part.stem}.o", part, [*library, *shared]) for part in parts),
+    ]
+    with ExitStack() as in_use:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            hooks, precompiled, *objects = pool.map(in_use.enter_context, wanted)
+        # g++ takes the .gch from the first folder if it suits the options, and otherwise the header from the second.
+        folders = [f"-iquote{precompiled.parent}", f"-iquote{prelude.parent}", "-include", prelude.name]
+        code = output.with_suffix(".o")
+        compiled = _run(["g++", *checked, *folders, *options, "-c", "-x", "c++", source, "-o", code])
+        if compiled.returncode != 0:
+            return compiled
+        # Linked apart, or the instrumentation's options would bring in the thread sanitizer's library.
+        placing = [*checks["linking"], "-wrapper", simulator / "link-extern-shared", "-o", output]
+        linked = _run(["g++", code, hooks, *objects, *options, *linking, "-lboost_context", *placing])
+    code.unlink()
     linked.stderr = compiled.stderr + linked.stderr
     return linked
 
@@ -106,7 +130,7 @@ def _for_simulator(source: Path, program: Path, options: Sequence[str]) -> subpr
 def compile_cell(source: Path, program: Path, on_gpu: bool, options: Sequence[str]) -> subprocess.CompletedProcess[str]:
     """Compiles and links. The source may include files of the current folder."""
     if not on_gpu:
-        return _for_simulator(source, program, options)
+        return _link_for_simulator(source, program, prelude=PRELUDE, options=["-iquote.", *options], linking=[PICTURES])
     checked = ["-arch=native", "-DTILEWORK_CHECKED", "-I.", "-x", "cu", "-include", str(PRELUDE)]
     return _run(
         ["nvcc", *_common_options(), *checked, source, f"-L{PACKAGE}", "-ltilework-pictures", *options, "-o", program]
