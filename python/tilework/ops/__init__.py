@@ -1,0 +1,7 @@
+"""Tilework's kernels as PyTorch operators, also under `torch.ops.tilework`. Each is compiled at its first call.
+
+A family of operators is a module here, beside its C++ source.
+"""
+
+from ._gemm import linear as linear
+from ._gemm import matmul as matmul
