@@ -2,8 +2,7 @@
 
 import argparse
 import json
-import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -12,52 +11,38 @@ from operators import attention, transpose
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
 
+import tilework
+
 ROUNDS = 15
-CALLS = 10
 TYPES = {"f16": torch.float16, "bf16": torch.bfloat16, "f32": torch.float32}
 PEERS = {"FlashAttention": SDPBackend.FLASH_ATTENTION, "cuDNN": SDPBackend.CUDNN_ATTENTION}
 
-Call = Callable[[], torch.Tensor]
 Row = dict[str, object]
 
 
-def seconds_of(call: Call) -> float:
-    start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-    call()  # keeps the GPU busy while the host starts the first timed call
-    start.record()
-    for _ in range(CALLS):
-        call()
-    stop.record()
-    stop.synchronize()
-    return 1e-3 * float(start.elapsed_time(stop)) / CALLS
-
-
-def race(ours: Call, peer: Call, work: float) -> Row:
-    """They take turns, so that a drift in the clock hits both alike. The first round is a warm-up."""
-    rounds = [(seconds_of(ours), seconds_of(peer)) for _ in range(ROUNDS + 1)][1:]
-    rate, peer_rate = (work / statistics.median(times) for times in zip(*rounds, strict=True))
-    return {"rate": rate, "peer_rate": peer_rate, "ratio": rate / peer_rate}
-
-
-def over_nans(call: Call) -> torch.Tensor:
-    """PyTorch's allocator gives the second call the memory of the first."""
-    call().fill_(float("nan"))
-    return call()
+def rates(comparison: tilework.Comparison, work: float) -> Row:
+    rate, peer_rate = work / comparison.seconds, work / comparison.peer_seconds
+    return {"verified": comparison.verified, "rate": rate, "peer_rate": peer_rate, "ratio": comparison.ratio}
 
 
 def transposes() -> Iterator[Row]:
     """In GB/s, read and written."""
     for rows, columns, name in [(16384, 16384, "f16"), (16384, 16384, "f32"), (16383, 16385, "f16")]:
         x = torch.randn(rows, columns, device="cuda", dtype=TYPES[name])
-        ours = partial(transpose, x)
-        verified = torch.equal(over_nans(ours), x.t())
+        comparison = tilework.bench(transpose, torch.clone, [x], reference=torch.t, tolerance=0, rounds=ROUNDS)
         row = {"shape": f"{rows}x{columns}", "layout": "t", "type": name, "kernel": "transpose", "peer": "copy"}
-        yield row | {"verified": verified} | race(ours, x.clone, 2e-9 * x.nbytes)
+        yield row | rates(comparison, 2e-9 * x.nbytes)
 
 
 def attend_by(backend: SDPBackend, *operands: torch.Tensor, causal: bool) -> torch.Tensor:
     with sdpa_kernel(backend):
         return scaled_dot_product_attention(*operands, is_causal=causal)
+
+
+def attend_exactly(*operands: torch.Tensor, causal: bool) -> torch.Tensor:
+    """A batch at a time, since it stores the scores."""
+    batches = zip(*(x.double() for x in operands), strict=True)
+    return torch.stack([attend_by(SDPBackend.MATH, *batch, causal=causal) for batch in batches])
 
 
 def attentions() -> Iterator[Row]:
@@ -70,21 +55,18 @@ def attentions() -> Iterator[Row]:
         (64, "f16", False),
         (64, "f16", True),
     ]:
-        operands = torch.randn(3, batches, heads, length, features, device="cuda", dtype=TYPES[name])
-        ours = partial(attention, *operands, causal)
-        found = over_nans(ours)
-        verified = True
-        for batch in range(batches):
-            wanted = attend_by(SDPBackend.MATH, *operands[:, batch].double(), causal=causal)
-            # Each weight and each result is rounded once. A row's errors go with the size of its values.
-            allowed = 2 * torch.finfo(found.dtype).eps * wanted.abs().amax(-1, keepdim=True)
-            verified &= bool(((found[batch] - wanted).abs() <= allowed).all())
+        operands = list(torch.randn(3, batches, heads, length, features, device="cuda", dtype=TYPES[name]))
+        ours, exact = partial(attention, causal=causal), partial(attend_exactly, causal=causal)
+        # Each weight is rounded once. The first queries of a causal head average few values, so their errors are
+        # large beside a typical result.
+        tolerance = (32 if causal else 4) * torch.finfo(TYPES[name]).eps
         work = 4e-12 * batches * heads * length**2 * features / (2 if causal else 1)
         shape = f"{batches}x{heads}x{length}x{features}"
         row = {"shape": shape, "layout": "causal" if causal else "full", "type": name, "kernel": "attention"}
         for peer, backend in PEERS.items():
-            theirs = partial(attend_by, backend, *operands, causal=causal)
-            yield row | {"peer": peer, "verified": verified} | race(ours, theirs, work)
+            theirs = partial(attend_by, backend, causal=causal)
+            comparison = tilework.bench(ours, theirs, operands, reference=exact, tolerance=tolerance, rounds=ROUNDS)
+            yield row | {"peer": peer} | rates(comparison, work)
 
 
 def main() -> None:

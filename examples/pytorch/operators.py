@@ -1,41 +1,13 @@
-"""The example kernels as PyTorch operators. The first import compiles operators.cu, and PyTorch caches the result."""
+"""The example kernels as PyTorch operators. Each is compiled from operators.cu when a call first needs it."""
 
-import ctypes
 from pathlib import Path
 
 import torch
-from torch.utils import cpp_extension
 
 import tilework
 
-_library = ctypes.CDLL(
-    cpp_extension.load(
-        "tilework_examples",
-        [str(Path(__file__).with_name("operators.cu"))],
-        extra_include_paths=[str(tilework.include_dir())],
-        # PyTorch switches the 16-bit types' conversions and operators off.
-        extra_cuda_cflags=["-std=c++20", "-O3"]
-        + [f"-U__CUDA_NO_{what}__" for what in ("HALF_OPERATORS", "HALF_CONVERSIONS", "BFLOAT16_CONVERSIONS")],
-        is_python_module=False,
-    )
-)
-
-
-class _Array(ctypes.Structure):
-    _fields_ = (("data", ctypes.c_void_p), ("strides", ctypes.c_int64 * 3))
-
-
-def _call(name: str, tensors: list[torch.Tensor], *arguments: object) -> None:
-    """Starts a kernel on the current stream of the tensors' device."""
-    if any(size >= 2**31 for tensor in tensors for size in tensor.shape):
-        raise ValueError(f"{name}: a size does not fit in 31 bits")
-    function = _library[name]
-    function.restype = ctypes.c_char_p
-    arrays = [_Array(tensor.data_ptr(), tensor.stride()[:-1]) for tensor in tensors]
-    with torch.cuda.device(tensors[0].device):
-        error = function(*arrays, *arguments, ctypes.c_void_p(torch.cuda.current_stream().cuda_stream))
-    if error:
-        raise ValueError(error.decode())
+_kernels = tilework.load(Path(__file__).with_name("operators.cu"), functions=["transpose_matrix", "attention_forward"])
+_WORDS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
 def _transposed_like(x: torch.Tensor) -> torch.Tensor:
@@ -53,28 +25,26 @@ def _attended_like(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, causal: bo
     return q.new_empty(q.shape)
 
 
-@torch.library.custom_op("tilework::transpose", mutates_args=(), device_types="cuda")
+@torch.library.custom_op("tilework::transpose", mutates_args=())
 def transpose(x: torch.Tensor) -> torch.Tensor:
     """`x.t().contiguous()`"""
     out = _transposed_like(x)
+    if (word := _WORDS.get(x.element_size())) is None:
+        raise ValueError("transpose: an element must have 1, 2, 4 or 8 bytes")
     if x.stride(1) != 1 or x.stride(0) < x.shape[1]:
         x = x.clone(memory_format=torch.contiguous_format)
-    _call("transpose_matrix", [x, out], *x.shape, x.element_size())
+    _kernels.transpose_matrix[word](x.view(word), out.view(word))
     return out
 
 
-@torch.library.custom_op("tilework::attention", mutates_args=(), device_types="cuda")
+@torch.library.custom_op("tilework::attention", mutates_args=())
 def attention(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, causal: bool = False) -> torch.Tensor:
     """`scaled_dot_product_attention(q, k, v, is_causal=causal)`, without a backward pass."""
     out = _attended_like(q, k, v)
-    batches, heads, queries, features = q.shape
-    tensors = [x if x.stride(3) == 1 else x.contiguous() for x in (q, k, v, out)]
-    options = (
-        ctypes.c_bool(q.dtype == torch.bfloat16),
-        ctypes.c_float(max(features, 1) ** -0.5),
-        ctypes.c_bool(causal),
-    )
-    _call("attention_forward", tensors, batches, heads, queries, k.shape[2], features, *options)
+    if (features := q.shape[3]) not in (64, 128):
+        raise ValueError("attention: a head must have 64 or 128 features")
+    q, k, v = (x if x.stride(3) == 1 else x.contiguous() for x in (q, k, v))
+    _kernels.attention_forward[q.dtype, features](q, k, v, out, features**-0.5, causal)
     return out
 
 

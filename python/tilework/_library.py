@@ -31,6 +31,8 @@ _FOR_NVCC = (
     f"-Xcompiler={','.join(toolchain._OWN_SYMBOLS)}",
     "-Xlinker=--exclude-libs=ALL,--wrap=__cudaPushCallConfiguration",
 )
+# Such a macro is defined after Tilework's headers, which `-DN=8` would break.
+_OWN_MACRO = re.compile(r"-D(?!TILEWORK_|CUDA_|NDEBUG|_)(\w+)(?:=(.*))?")
 _ENVIRONMENT = ("CPATH", "CPLUS_INCLUDE_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN")
 
 
@@ -109,6 +111,8 @@ class Recipe:
     def _module_text(self) -> str:
         """What follows call.hpp. Line n of `exports` is the n-th function's."""
         text = "" if any(map(_is_ours, self.source.includes())) else "using namespace tilework;\n"
+        for macro in filter(None, map(_OWN_MACRO.fullmatch, self.options)):
+            text += f"#define {macro[1]} {1 if macro[2] is None else macro[2]}\n"
         text += f'#include "{_TEXT_NAME}"\n#line 1 "exports"\n'
         for number, each in enumerate(self.exports):
             names = ", ".join(map(_quoted, [each.function, *each.parameters]))
@@ -127,7 +131,8 @@ class Recipe:
             f"-I{path}" for path in dict.fromkeys([libinfo.find_include_path(), libinfo.find_dlpack_include_path()])
         ]
         linking = ["-shared", f"-L{ffi.parent}", "-ltvm_ffi", "-Xlinker", "--no-undefined"]
-        arguments = ["-MMD", "-MF", str(folder / "read"), "-MT", "library", *self.options]
+        arguments = ["-MMD", "-MF", str(folder / "read"), "-MT", "library"]
+        arguments += [option for option in self.options if not _OWN_MACRO.fullmatch(option)]
         # nvcc splits its options at commas and hands them to a shell, so it gets a plain name for the user's folder.
         (beside := folder / "beside").symlink_to(self.source.folder)
         if target == SIMULATOR:
@@ -159,7 +164,9 @@ class Recipe:
         text = diagnostics.first_error(messages, self.source.text, name)
         place = re.search(r"^(.*?)(?::(\d+):\d+|\((\d+)\)): (?:\w+ )?error", messages, re.M)
         export = re.search(r"^exports[:(](\d+)|line (\d+) of exports", messages, re.M)
-        if place and place[1] != name and os.path.isabs(place[1]) and not place[1].startswith(str(_BINDING)):
+        # A mistake in the user's own header is shown there, and one in Tilework's at the line that led to it, if any.
+        is_elsewhere = place and place[1] not in (name, "exports") and not place[1].startswith(str(_BINDING))
+        if place and is_elsewhere and (os.path.isabs(place[1]) or "\n" not in text):
             text = f"{place[1]}:{place[2] or place[3]}: {text}"
         elif "\n" in text or not export:
             text = f"{name}: {text}"

@@ -1,5 +1,6 @@
 """Times calls on a GPU against one another, with PyTorch's events and graphs."""
 
+import functools
 import math
 import statistics
 import sys
@@ -8,7 +9,8 @@ from typing import Any
 
 ROUNDS = 9
 _ROUND_SECONDS = 5e-3
-_LEAST_CALLS = 8
+_LONGEST_SECONDS = 50e-3  # of a pass through all copies of the operands
+_LEAST_CALLS = 40  # of a graph, whose start takes a few microseconds
 _MOST_COPIES = 1024
 
 
@@ -49,35 +51,35 @@ def copies_of(operands: Sequence[Any]) -> list[Any]:
     return [copied.get(id(x), x) for x in operands]
 
 
-def _measure(call: Callable[..., object], sets: Sequence[Sequence[Any]], graphs: bool) -> Callable[[], float]:
-    """A function that gives the seconds of one call, from a round's worth of them."""
+def _seconds(run: Callable[[], object], repeats: int) -> float:
+    """For one of several runs."""
     import torch
 
-    calls = list(sets) * math.ceil(_LEAST_CALLS / len(sets))
+    start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+    run()  # keeps the GPU busy while the host starts the timed runs
+    start.record()
+    for _ in range(repeats):
+        run()
+    stop.record()
+    stop.synchronize()
+    return max(1e-3 * float(start.elapsed_time(stop)) / repeats, 1e-7)
+
+
+def _measure(call: Callable[..., object], sets: Sequence[Sequence[Any]], graphs: bool) -> Callable[[], float]:
+    """A function that gives the seconds of one call, from a round of calls on the sets of operands."""
+    import torch
 
     def run() -> None:
-        for operands in calls:
+        for operands in sets:
             call(*operands)
 
-    call(*sets[0])  # what is compiled or allocated once must not be captured
     if graphs:
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph):
             run()
         run = graph.replay
-
-    def seconds(repeats: int) -> float:
-        start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-        run()  # keeps the GPU busy while the host starts the timed calls
-        start.record()
-        for _ in range(repeats):
-            run()
-        stop.record()
-        stop.synchronize()
-        return 1e-3 * float(start.elapsed_time(stop)) / repeats
-
-    repeats = math.ceil(_ROUND_SECONDS / max(seconds(1), 1e-5))
-    return lambda: seconds(repeats) / len(calls)
+    repeats = math.ceil(_ROUND_SECONDS / _seconds(run, 1))
+    return lambda: _seconds(run, repeats) / len(sets)
 
 
 def seconds_of(
@@ -87,7 +89,12 @@ def seconds_of(
     import torch
 
     size = sum(x.nbytes for x in operands if isinstance(x, torch.Tensor))
-    count = math.ceil(2 * torch.cuda.get_device_properties(device).L2_cache_size / max(size, 1))
+    wanted = math.ceil(2 * torch.cuda.get_device_properties(device).L2_cache_size / max(size, 1))
     with torch.cuda.device(device):
-        sets = [copies_of(operands) for _ in range(min(count, _MOST_COPIES))]
+        sets = [copies_of(operands)]
+        # This also keeps what a first call compiles or allocates out of the graphs.
+        shortest = min((_seconds(functools.partial(call, *sets[0]), 1) for call in calls), default=1.0)
+        # A long call on small operands does not wait for them.
+        sets += [copies_of(operands) for _ in range(min(wanted, _MOST_COPIES, int(_LONGEST_SECONDS / shortest)) - 1)]
+        sets *= math.ceil(min(_LEAST_CALLS, _ROUND_SECONDS / shortest) / len(sets))
         return in_alternating_rounds([_measure(call, sets, graphs) for call in calls], rounds)

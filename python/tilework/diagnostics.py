@@ -16,7 +16,7 @@ def first_error(messages: str, source: str, name: str = "cell.cpp") -> str:
         return messages.strip()
     first = errors[0]
     its_own = messages[: errors[1].start()].rpartition("\n")[0] if len(errors) > 1 else messages
-    text = first[1].removeprefix("static assertion failed: ")
+    text = re.sub(r'^static assertion failed(?:: | with "(.*)"$)', r"\1", first[1])
     if "tilework refuses this" in text and (refusal := _REFUSAL.search(its_own)):
         text = re.sub(r"\\(.)", r"\1", refusal[1] or refusal[2])
     text = "error: " + (text if len(text) <= _LONGEST else text[:_LONGEST] + "...")

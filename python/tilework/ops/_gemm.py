@@ -52,6 +52,8 @@ _ACTIVATIONS = {
     "silu": _Activation("fuse::Silu", functional.silu, _silu_backward, False),
     "swiglu": _Activation("fuse::SwiGlu", _swiglu, _swiglu_backward, False),
 }
+# The operator takes an index into these. A DTensor remembers shardings by integer arguments, and would ignore a string.
+_NAMES = (None, *_ACTIVATIONS)
 
 
 # The operator on (batch, row, column).
@@ -73,16 +75,16 @@ def _readable(x: Tensor) -> tuple[Tensor, bool]:
 
 
 def _results_like(
-    a: Tensor, b: Tensor, bias: Tensor | None, residual: Tensor | None, activation: str | None, keep: bool
+    a: Tensor, b: Tensor, bias: Tensor | None, residual: Tensor | None, activation: int, keep: bool
 ) -> tuple[Tensor, Tensor]:
     batches, rows, columns = a.shape[0], a.shape[1], b.shape[2]
-    out = a.new_empty((batches, rows, columns // 2 if activation == "swiglu" else columns))
+    out = a.new_empty((batches, rows, columns // 2 if _NAMES[activation] == "swiglu" else columns))
     return out, a.new_empty((batches, rows, columns if keep else 0))
 
 
 @_family.primitive
 def _product(
-    a: Tensor, b: Tensor, bias: Tensor | None, residual: Tensor | None, activation: str | None, keep: bool
+    a: Tensor, b: Tensor, bias: Tensor | None, residual: Tensor | None, activation: int, keep: bool
 ) -> tuple[Tensor, Tensor]:
     """`activation(a @ b + bias) + residual`, and with `keep` what the activation was given."""
     out, before = _results_like(a, b, bias, residual, activation, keep)
@@ -92,7 +94,7 @@ def _product(
     if residual is not None and not _lies_by_rows(residual):
         residual = residual.contiguous()
     orders = ("nt"[a_by_rows], "nt"[b_by_rows]) if a.is_cuda else "tn"
-    function = _instance(a.dtype, *orders, bias is not None, keep, activation, residual is not None)
+    function = _instance(a.dtype, *orders, bias is not None, keep, _NAMES[activation], residual is not None)
     bias = None if bias is None else bias.contiguous()
     arguments = (a, a_by_rows, b, b_by_rows, out, bias, before if keep else None, residual)
     if workspace_bytes := function(*arguments, None):
@@ -109,7 +111,8 @@ def _instance(
 
 
 def _save(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> None:
-    a, b, _, _, ctx.activation, ctx.keep = inputs
+    a, b, _, _, activation, ctx.keep = inputs
+    ctx.activation = _NAMES[activation]
     ctx.by_columns = [x.stride(1) == 1 and x.stride(2) != 1 for x in (a, b)]
     ctx.set_materialize_grads(False)
     # Each operand is needed only for the other's gradient.
@@ -120,7 +123,7 @@ def _save(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, Tensor]) -> N
 
 def _plain_product(a: Tensor, b: Tensor, by_columns: bool) -> Tensor:
     """A gradient lies as its operand does, or autograd would copy it."""
-    return _plain_product(b.mT, a.mT, False).mT if by_columns else _product(a, b, None, None, None, False)[0]
+    return _plain_product(b.mT, a.mT, False).mT if by_columns else _product(a, b, None, None, 0, False)[0]
 
 
 def _backward(ctx: Any, of_out: Tensor | None, of_before: Tensor | None) -> tuple[Tensor | None, ...]:
@@ -143,6 +146,27 @@ def _backward(ctx: Any, of_out: Tensor | None, of_before: Tensor | None) -> tupl
     )
 
 
+def _shardings(a: Any, b: Any, bias: Any, residual: Any, activation: int, keep: bool) -> list[Any]:
+    """How DTensors may lie along one axis of their mesh for each rank to compute its own part."""
+    from torch.distributed.tensor import Partial, Replicate, Shard
+
+    whole = Replicate()
+    # out, before, a, b, bias; the residual lies as `out` does.
+    ways = [(whole,) * 5, (Shard(0),) * 4 + (whole,), (Shard(1),) * 3 + (whole,) * 2]
+    if _NAMES[activation] != "swiglu" or b.shape[2] % (2 * b.mesh.size()) == 0:
+        ways.append((Shard(2), Shard(2) if keep else whole, whole, Shard(2), Shard(0)))
+    if _NAMES[activation] is None:
+        ways.append((Partial(), whole, Shard(2), Shard(1), Partial()))
+    return [
+        ([out, before], [of_a, of_b, None if bias is None else of_bias, None if residual is None else out, None, None])
+        for out, before, of_a, of_b, of_bias in ways
+    ]
+
+
+if torch.distributed.is_available():
+    from torch.distributed.tensor.experimental import register_sharding
+
+    register_sharding(_product)(_shardings)
 torch.library.register_fake(_product, _results_like, lib=_family.library)
 torch.library.register_autograd(_product, _backward, setup_context=_save, lib=_family.library)
 
@@ -199,7 +223,7 @@ def _fused(
     adds_later = afterwards is not None or activation == "swiglu"  # a gate is a kernel's last step
     keep = activation is not None and torch.is_grad_enabled()
     keep = keep and (a.requires_grad or b.requires_grad or (bias is not None and bias.requires_grad))
-    out = _product(a, b, bias, None if adds_later else residual, activation, keep)[0]
+    out = _product(a, b, bias, None if adds_later else residual, _NAMES.index(activation), keep)[0]
     if afterwards:
         out = _ACTIVATIONS[afterwards].forward(out)
     return (out + residual if adds_later and residual is not None else out).view(result_shape)
