@@ -96,7 +96,9 @@ def main() -> None:
             ours = step_of(model, *case)
             # Our worst logit may be twice as far off as PyTorch's worst, and all together a fifth further.
             tolerance = 2 * float(their_errors.abs().max()) / scale
-            timed = tilework.bench(ours, theirs, [tokens], reference=lambda _, x=wanted: x, tolerance=tolerance)
+            timed = tilework.bench(
+                ours, theirs, [tokens], reference=lambda _, x=wanted: x, tolerance=tolerance, graphs=True
+            )
             error, their_error = root_mean_square(ours(tokens) - wanted) / scale, root_mean_square(their_errors) / scale
             right = timed.verified and error <= 1.2 * their_error
             all_right &= right

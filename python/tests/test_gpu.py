@@ -1,5 +1,8 @@
 """`load`, `tune` and `bench` on a GPU, with the arrays of PyTorch, CuPy and JAX."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -104,3 +107,11 @@ def test_an_operator_with_a_workspace_is_captured():
     x.neg_()
     graph.replay()
     assert torch.equal(y, (x.double() @ weight.double().t()).bfloat16())
+
+
+def test_the_manuals_tuning(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs/pytorch.md").read_text()
+    (tmp_path / "sums.cu").write_text(re.search(r"```cpp\n(.*?)```", manual, re.S)[1])
+    names = {"torch": torch, "tilework": tilework, "module": tilework.load(tmp_path / "sums.cu", ["row_sums"])}
+    exec(re.search(r"```python\n(.*?)```", manual, re.S)[1], names)
+    assert [trial.failure for trial in names["table"].trials] == [""] * 3

@@ -1,5 +1,6 @@
 """`load` on NumPy's arrays, with the real compilers and the simulator."""
 
+import doctest
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -280,3 +281,11 @@ def test_the_readmes_example(capsys):
     (code,) = re.findall(r"```python\n(.*?)```", (CHECKOUT / "README.md").read_text(), re.S)
     exec(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"^print.*# (.*)", code, re.M) != []
+
+
+def test_the_manual(tmp_path, monkeypatch):
+    manual = CHECKOUT / "docs/pytorch.md"
+    monkeypatch.chdir(tmp_path)
+    Path("sums.cu").write_text(re.search(r"```cpp\n(.*?)```", manual.read_text(), re.S)[1])
+    results = doctest.testfile(str(manual), module_relative=False)
+    assert results.failed == 0 < results.attempted

@@ -45,12 +45,12 @@ def bench(
     tolerance: float | None = None,
     poison: bool = True,
     rounds: int = _timing.ROUNDS,
-    graphs: bool = True,
+    graphs: bool | None = None,
 ) -> Comparison:
     """Checks `ours(*operands)`, and times it against `peer(*operands)`. Both return their results.
 
     The check is against `reference(*operands)`, or else the peer in float64. A function that updates an operand needs
-    `poison=False`, and one that cannot be captured in a CUDA graph `graphs=False`. The operands stay as they are.
+    `poison=False`. Short calls are timed in CUDA graphs, unless `graphs` decides. The operands stay as they are.
     """
     device = _timing.gpu_of(operands, "bench")
     import torch

@@ -115,7 +115,7 @@ class Recipe:
             text += f"#define {macro[1]} {1 if macro[2] is None else macro[2]}\n"
         text += f'#include "{_TEXT_NAME}"\n#line 1 "exports"\n'
         for number, each in enumerate(self.exports):
-            names = ", ".join(map(_quoted, [each.function, *each.parameters]))
+            names = ", ".join(map(_quoted, [each.function.removesuffix("<>"), *each.parameters]))
             text += _EXPORT.format(number=number, function=each.function, names=names)
         return text
 

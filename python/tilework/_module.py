@@ -1,6 +1,5 @@
 """`load`: the host functions of a C++ source as Python functions."""
 
-import ctypes
 import dataclasses
 import inspect
 import keyword
@@ -11,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from . import _gpu, toolchain
+from . import _arrays, toolchain
 from ._library import SIMULATOR, CompileError, Export, Library, Recipe
 from ._report import FATAL, CheckOptions, Report, read_report
 from ._source import Declaration, Source
@@ -44,7 +43,7 @@ def _spelled(constant: object) -> str:
 
 def _target_for(given: str | None) -> str:
     if given is None:
-        return _gpu.architectures() if toolchain.has_gpu() else SIMULATOR
+        return toolchain._architectures() if toolchain.has_gpu() else SIMULATOR
     if given != SIMULATOR and not re.fullmatch(r"sm_\d+[af]?", given):
         raise ValueError(f'the target must be "{SIMULATOR}" or an architecture such as "sm_80", but is {given!r}')
     return given
@@ -78,7 +77,7 @@ class _Builds:
         if on_gpu is None:
             target = _target_for(self.target)
         elif on_gpu:
-            target = _gpu.architectures() if self.target in (None, SIMULATOR) else _target_for(self.target)
+            target = toolchain._architectures() if self.target in (None, SIMULATOR) else _target_for(self.target)
         else:
             target = SIMULATOR
         if target not in self._libraries:
@@ -90,6 +89,9 @@ class _Entry:
     """A function in one library."""
 
     def __init__(self, library: Library, on_gpu: bool, number: int, declared: Declaration | None) -> None:
+        import tvm_ffi
+
+        self.ffi = tvm_ffi
         self.library = library
         self.on_gpu = on_gpu
         self.call = library.functions[f"call_{number}"]
@@ -105,7 +107,7 @@ class Function:
     """A C++ function. `function[constants]` is an instance of a template, which is compiled at its first call."""
 
     def __init__(self, builds: _Builds, number: int, declared: Declaration | None) -> None:
-        self.__name__ = builds.recipe.exports[number].function
+        self.__name__ = builds.recipe.exports[number].function.removesuffix("<>")
         self._builds = builds
         self._number = number
         self._declared = declared
@@ -130,6 +132,9 @@ class Function:
             self._instances[key] = Function(_Builds(recipe, self._builds.target), 0, self._declared)
         return self._instances[key]
 
+    def __deepcopy__(self, memo: object) -> "Function":
+        return self  # as Python's own functions are, so that a model which holds one can be copied
+
     __iter__ = None  # or Python would iterate by instantiating [0], [1] and so on
 
     def compile(self) -> "Function":
@@ -153,11 +158,11 @@ class Function:
     def _entry_for(self, arguments: Sequence[Any], checked: bool = False) -> tuple[_Entry, int]:
         """Also gives the number of the first array's device."""
         for argument in arguments:
-            if hasattr(type(argument), "__dlpack_device__"):
+            if _arrays.is_array(type(argument)):
                 kind, device = argument.__dlpack_device__()
-                if kind in _gpu.GPU_TYPES and checked:
+                if kind in _arrays.GPU_TYPES and checked:
                     raise ValueError(f"{self.__name__}: the checks run in the simulator, so pass arrays on the CPU")
-                return self._entry(kind in _gpu.GPU_TYPES), device
+                return self._entry(kind in _arrays.GPU_TYPES), device
         return self._entry(False if checked else None), 0
 
     def _bound(self, entry: _Entry, arguments: Sequence[Any], named: dict[str, Any]) -> Sequence[Any]:
@@ -171,29 +176,25 @@ class Function:
         return bound.args
 
     def _prepare_and_call(self, given: Sequence[Any], named: dict[str, Any], checks: bool | CheckOptions) -> Any:
-        import tvm_ffi
-
         entry, device = self._entry_for([*given, *named.values()], bool(checks))
         arguments = list(self._bound(entry, given, named))
-        arrays = [i for i, argument in enumerate(arguments) if hasattr(type(argument), "__dlpack__")]
-        foreign = [i for i in arrays if not _gpu.passes_directly(arguments[i])]
+        arrays, foreign = _arrays.positions(tuple(map(type, arguments)))
         exporting = {}
         if foreign and entry.on_gpu:
-            streams = [_gpu.current_stream(arguments[i], device) for i in arrays]
-            stream = next((each for each in streams if each is not None), 0)
+            stream, is_shared = _arrays.common_stream([arguments[i] for i in arrays], device)
             exporting = {"stream": stream or _LEGACY_STREAM}
             # A library on another stream could not know when the results are ready, so the call waits for them.
-            arguments += [ctypes.c_void_p(stream), streams.count(stream) < len(streams)]
+            arguments += [stream, not is_shared]
         for i in foreign:
-            on_cpu = entry.on_gpu and arguments[i].__dlpack_device__()[0] in _gpu.CPU_TYPES
-            arguments[i] = tvm_ffi.from_dlpack(self._exported(entry, i, arguments[i], {} if on_cpu else exporting))
+            on_cpu = exporting and i != arrays[0] and arguments[i].__dlpack_device__()[0] in _arrays.CPU_TYPES
+            arguments[i] = entry.ffi.from_dlpack(self._exported(entry, i, arguments[i], {} if on_cpu else exporting))
         if checks:
             return _checked(entry, arguments, checks if isinstance(checks, CheckOptions) else CheckOptions())
         result = entry.call(*arguments)
-        if isinstance(result, tvm_ffi.Device):
+        if type(result) is entry.ffi.Device:
             raise ValueError(f"{self.__name__}: the arrays are on {result}, but `__dlpack_device__` says otherwise")
         if not foreign and not named and len(given) == len(arguments):
-            self._direct[tuple(map(type, given))] = entry.call, tvm_ffi.Device
+            self._direct[tuple(map(type, given))] = entry.call, entry.ffi.Device
         return result
 
     def _exported(self, entry: _Entry, index: int, array: Any, options: dict[str, int]) -> object:
@@ -245,6 +246,17 @@ def _strings(given: Sequence[str | os.PathLike[str]], name: str) -> tuple[str, .
     return tuple(os.fspath(each).strip() for each in given)
 
 
+def _options(given: Sequence[str | os.PathLike[str]], name: str) -> tuple[str, ...]:
+    """`-I` and `-D` are joined to their values. Folders are absolute, since a build may come after a `chdir`."""
+    options: list[str] = []
+    for option in _strings(given, name):
+        if options[-1:] in (["-I"], ["-D"]):
+            option = options.pop() + option
+        is_folder = option.startswith("-I") and option != "-I"
+        options.append(f"-I{Path(option[2:]).absolute()}" if is_folder else option)
+    return tuple(options)
+
+
 def load(
     source: str | os.PathLike[str],
     functions: Sequence[str],
@@ -259,12 +271,12 @@ def load(
     default this machine's GPUs if it has any. The other side is built when an array there is first passed.
     """
     names = _strings(functions, "functions")
-    recipe = Recipe(Source.of(source), (), _strings(options, "options"), _strings(nvcc_options, "nvcc_options"))
+    recipe = Recipe(Source.of(source), (), _options(options, "options"), _options(nvcc_options, "nvcc_options"))
     if target is not None:
         _target_for(target)
     if not names:
         raise ValueError("`functions` must name at least one host function")
-    folders = [Path(each) for each in re.findall(r"(?:^|\0)-I\0?([^\0]+)", "\0".join(recipe.options))]
+    folders = [Path(option[2:]) for option in recipe.options if option.startswith("-I")]
     plain: dict[str, tuple[Export, Declaration | None]] = {}
     loaded: dict[str, Function] = {}
     for name in names:

@@ -4,12 +4,14 @@ import functools
 import math
 import statistics
 import sys
+import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
 ROUNDS = 9
 _ROUND_SECONDS = 5e-3
 _LONGEST_SECONDS = 50e-3  # of a pass through all copies of the operands
+_SHORT_SECONDS = 50e-6
 _LEAST_CALLS = 40  # of a graph, whose start takes a few microseconds
 _MOST_COPIES = 1024
 
@@ -65,6 +67,17 @@ def _seconds(run: Callable[[], object], repeats: int) -> float:
     return max(1e-3 * float(start.elapsed_time(stop)) / repeats, 1e-7)
 
 
+def _needs_graph(call: Callable[[], object]) -> bool:
+    """Whether a call is short, or the host barely keeps ahead of it.
+
+    The others are better timed as they are: in a graph a copy, for one, goes to a slower engine.
+    """
+    seconds = _seconds(call, 2)
+    start = time.perf_counter()
+    call()
+    return seconds < max(_SHORT_SECONDS, 2 * (time.perf_counter() - start))
+
+
 def _measure(call: Callable[..., object], sets: Sequence[Sequence[Any]], graphs: bool) -> Callable[[], float]:
     """A function that gives the seconds of one call, from a round of calls on the sets of operands."""
     import torch
@@ -83,7 +96,7 @@ def _measure(call: Callable[..., object], sets: Sequence[Sequence[Any]], graphs:
 
 
 def seconds_of(
-    calls: Sequence[Callable[..., object]], operands: Sequence[Any], device: Any, rounds: int, graphs: bool
+    calls: Sequence[Callable[..., object]], operands: Sequence[Any], device: Any, rounds: int, graphs: bool | None
 ) -> list[float]:
     """For one call of each, on copies of the operands that together overflow the L2 cache twice."""
     import torch
@@ -94,6 +107,8 @@ def seconds_of(
         sets = [copies_of(operands)]
         # This also keeps what a first call compiles or allocates out of the graphs.
         shortest = min((_seconds(functools.partial(call, *sets[0]), 1) for call in calls), default=1.0)
+        if graphs is None:
+            graphs = any(_needs_graph(functools.partial(call, *sets[0])) for call in calls)
         # A long call on small operands does not wait for them.
         sets += [copies_of(operands) for _ in range(min(wanted, _MOST_COPIES, int(_LONGEST_SECONDS / shortest)) - 1)]
         sets *= math.ceil(min(_LEAST_CALLS, _ROUND_SECONDS / shortest) / len(sets))

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
-from . import _gpu, _timing, _verify
+from . import _arrays, _timing, _verify
 from ._library import CompileError
 from ._module import Function
 from ._report import Report
@@ -101,7 +101,7 @@ def tune(
     tolerance: float | None = None,
     poison: bool = True,
     rounds: int = _timing.ROUNDS,
-    graphs: bool = True,
+    graphs: bool | None = None,
 ) -> Tuning:
     """Compiles `function[each]` for each of `constants`, checks it on `arguments`, and times those that are right.
 
@@ -111,8 +111,8 @@ def tune(
     trials = [Trial(each, function[each]) for each in constants]
     if not trials:
         raise ValueError("tune: the list of constants is empty")
-    devices = [each.__dlpack_device__()[0] for each in arguments if hasattr(type(each), "__dlpack_device__")]
-    gpu = _timing.gpu_of(arguments, "tune") if any(kind in _gpu.GPU_TYPES for kind in devices) else None
+    devices = [each.__dlpack_device__()[0] for each in arguments if _arrays.is_array(type(each))]
+    gpu = _timing.gpu_of(arguments, "tune") if any(kind in _arrays.GPU_TYPES for kind in devices) else None
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         trials = list(pool.map(lambda trial: _compiled(trial, arguments), trials))
     trials = [each if each.failure else _verified(each, arguments, expected, tolerance, poison) for each in trials]

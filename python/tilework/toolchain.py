@@ -1,6 +1,7 @@
 """The compilers of cells and of `load`: nvcc for a GPU, or g++ with the simulator and its checks."""
 
 import ctypes
+import functools
 import hashlib
 import json
 import os
@@ -11,6 +12,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
+from typing import Any
 
 from . import _cache
 
@@ -18,6 +20,7 @@ PACKAGE = Path(__file__).resolve().parent
 PRELUDE = PACKAGE / "cell.hpp"
 PICTURES = PACKAGE / "libtilework-pictures.a"
 CACHED_PRELUDES = 4  # deprecated: TILEWORK_CACHE_MEGABYTES bounds the cache
+_MAJOR, _MINOR = 75, 76  # the driver's attributes for the compute capability
 # So that each shared library of a process has a simulator of its own.
 _OWN_SYMBOLS = ("-fPIC", "-fvisibility=hidden", "-fno-gnu-unique")
 
@@ -37,6 +40,24 @@ def has_gpu() -> bool:
         return shutil.which("nvcc") is not None and bool(ctypes.CDLL("libcuda.so.1").cuInit(0) == 0)
     except OSError:
         return False
+
+
+@functools.cache
+def _architectures() -> str:
+    """Those of the visible GPUs, as nvcc names them, with commas between."""
+    driver = ctypes.CDLL("libcuda.so.1")
+
+    def ask(function: Any, *arguments: int) -> int:
+        value = ctypes.c_int()
+        if status := driver.cuInit(0) or function(ctypes.byref(value), *arguments):
+            raise RuntimeError(f"the CUDA driver cannot describe the GPUs: its error is {status}")
+        return value.value
+
+    devices = [ask(driver.cuDeviceGet, number) for number in range(ask(driver.cuDeviceGetCount))]
+    found = {
+        10 * ask(driver.cuDeviceGetAttribute, _MAJOR, d) + ask(driver.cuDeviceGetAttribute, _MINOR, d) for d in devices
+    }
+    return ",".join(f"sm_{number}{'a' if number == 90 else ''}" for number in sorted(found))
 
 
 def _run(command: Sequence[str | Path]) -> subprocess.CompletedProcess[str]:

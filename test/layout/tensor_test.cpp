@@ -147,6 +147,16 @@ TEST_F(Tensors, RecastToTheSameBytes) {
   EXPECT_REFUSED(recast<int64_t>(make_tensor(storage.data(), 4, 2)), "do not lie in whole groups of 2");
 }
 
+TEST_F(Tensors, AGlobalTensorIsWhatMakeTensorGives) {
+  auto const first = make_gmem_ptr(storage.data());
+  using T = decltype(first)::element_type;
+  GlobalTensor<T, Shape<int, _2>> const rows = make_tensor(first, make_shape(2, _2{}), make_stride(int64_t(4), _1{}));
+  GlobalTensor<T, int> const vector = make_tensor(first, 6);
+  GlobalTensor<T, Shape<_3>, Stride<_2>> const strided = make_tensor(first, Shape<_3>{}, Stride<_2>{});
+  EXPECT_EQ(&rows(1, 1), &vector(5));
+  EXPECT_EQ(&rows(1, 0), &strided(2));
+}
+
 TEST(Subbyte, ElementsArePacked) {
   Tensor nibbles = make_tensor<int4_t>(Shape<_2, _2>{});
   recast<std::uint8_t>(nibbles)(0) = 0, recast<std::uint8_t>(nibbles)(1) = 0;

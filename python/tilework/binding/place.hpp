@@ -48,8 +48,8 @@ __attribute__((noinline)) inline DLDevice common_device(Argument const* argument
 /// Makes a device current, and the caller's stream there the default, while it lives.
 class Place {
  public:
-  /// `given` is null if the arrays' library has told apache-tvm-ffi its stream. Otherwise it has the stream, and then
-  /// whether to wait for it.
+  /// `given` is null if the arrays' library has told apache-tvm-ffi its stream. Otherwise it has the stream's
+  /// address as an integer, and then whether to wait for it.
   Place(DLDevice device, TVMFFIAny const* given) : waits_(given != nullptr && given[1].v_int64 != 0) {
     check_cuda(cudaGetDevice(&before_));
     device_ = device.device_id < 0 ? before_ : device.device_id;

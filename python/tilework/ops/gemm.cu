@@ -44,16 +44,16 @@ auto choose_kernels() {
 #endif
 
 /// The chain of the steps that are not `Identity`. A plain product must have that type, which the planner looks for.
+inline Identity without_identities() { return {}; }
 template <class First, class... Rest>
 auto without_identities(First const& first, Rest const&... rest) {
-  if constexpr (sizeof...(Rest) == 0) {
-    return first;
-  } else if constexpr (std::is_same_v<First, Identity>) {
-    return without_identities(rest...);
-  } else if constexpr (std::is_same_v<decltype(without_identities(rest...)), Identity>) {
+  auto const later = without_identities(rest...);
+  if constexpr (std::is_same_v<First, Identity>) {
+    return later;
+  } else if constexpr (std::is_same_v<decltype(later), Identity const>) {
     return first;
   } else {
-    return fuse::steps(first, without_identities(rest...));
+    return fuse::steps(first, later);
   }
 }
 
