@@ -178,6 +178,15 @@ def test_bad_operands_are_named():
             call()
 
 
+def test_a_negated_view_keeps_its_sign(kernels):
+    x, weight = torch.complex(normal(3, 1), normal(3, 1)).conj().imag, normal(2, 1)
+    torch.testing.assert_close(ops.linear(x, weight), x @ weight.t())
+    x, sums = torch.ones(3, 1, dtype=torch.complex64, device=DEVICE), torch.empty(3, device=DEVICE)
+    kernels.row_sums(x.imag, sums, 1, True)
+    with pytest.raises(ValueError, match="`x` is a lazily negated view"):
+        kernels.row_sums(x.conj().imag, sums, 1, True)
+
+
 class Layer(torch.nn.Linear):
     def forward(self, x):
         return ops.linear(x, self.weight, self.bias)

@@ -17,11 +17,15 @@ def is_array(kind: type) -> bool:
 
 
 @functools.lru_cache(1024)
-def positions(kinds: tuple[type, ...]) -> tuple[list[int], list[int]]:
-    """Those of the arrays, and of the foreign ones among them, which apache-tvm-ffi cannot read with their stream."""
+def positions(kinds: tuple[type, ...]) -> tuple[list[int], list[int], list[int]]:
+    """Those of all arrays, of PyTorch's, and of the foreign ones, which apache-tvm-ffi cannot read with their stream."""
     arrays = [i for i, kind in enumerate(kinds) if is_array(kind)]
-    direct = [hasattr(kind, "__dlpack_c_exchange_api__") or _is_from(kind, "torch", "Tensor") for kind in kinds]
-    return arrays, [i for i in arrays if not direct[i]]
+    tensors = [i for i in arrays if _is_from(kinds[i], "torch", "Tensor")]
+    return (
+        arrays,
+        tensors,
+        [i for i in arrays if i not in tensors and not hasattr(kinds[i], "__dlpack_c_exchange_api__")],
+    )
 
 
 def _current_stream(kind: type, device: int) -> int | None:

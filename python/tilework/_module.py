@@ -113,9 +113,9 @@ class Function:
         self._declared = declared
         self._instances: dict[object, Function] = {}
         self._entries: dict[bool | None, _Entry] = {}
-        # For the types of arguments that need no work in Python: the function that last took such, and the type of
-        # what it returns if they are for another build.
-        self._direct: dict[tuple[type, ...], tuple[Any, type]] = {}
+        # For the types of arguments that need no exporting: the function that last took such, the type of what it
+        # returns if they are for another build, and the positions of PyTorch's tensors.
+        self._direct: dict[tuple[type, ...], tuple[Any, type, list[int]]] = {}
 
     def __repr__(self) -> str:
         return f"<tilework.Function {self.__name__}>"
@@ -145,8 +145,8 @@ class Function:
     def __call__(self, /, *arguments: Any, checks: bool | CheckOptions = False, **named: Any) -> Any:
         """Runs it where its arrays are. With `checks` they must be on the CPU, and it returns a `Report`."""
         if not (checks or named) and (direct := self._direct.get(tuple(map(type, arguments)))):
-            result = direct[0](*arguments)
-            if type(result) is not direct[1]:
+            call, elsewhere, tensors = direct
+            if not any(arguments[i].is_neg() for i in tensors) and type(result := call(*arguments)) is not elsewhere:
                 return result
         return self._prepare_and_call(arguments, named, checks)
 
@@ -178,7 +178,10 @@ class Function:
     def _prepare_and_call(self, given: Sequence[Any], named: dict[str, Any], checks: bool | CheckOptions) -> Any:
         entry, device = self._entry_for([*given, *named.values()], bool(checks))
         arguments = list(self._bound(entry, given, named))
-        arrays, foreign = _arrays.positions(tuple(map(type, arguments)))
+        arrays, tensors, foreign = _arrays.positions(tuple(map(type, arguments)))
+        for i in tensors:
+            if arguments[i].is_neg():  # DLPack would drop the sign in silence
+                raise ValueError(f"{self._subject(entry, i)} is a lazily negated view; pass its `resolve_neg()`")
         exporting = {}
         if foreign and entry.on_gpu:
             stream, is_shared = _arrays.common_stream([arguments[i] for i in arrays], device)
@@ -194,14 +197,17 @@ class Function:
         if type(result) is entry.ffi.Device:
             raise ValueError(f"{self.__name__}: the arrays are on {result}, but `__dlpack_device__` says otherwise")
         if not foreign and not named and len(given) == len(arguments):
-            self._direct[tuple(map(type, given))] = entry.call, entry.ffi.Device
+            self._direct[tuple(map(type, given))] = entry.call, entry.ffi.Device, tensors
         return result
+
+    def _subject(self, entry: _Entry, index: int) -> str:
+        return f"{self.__name__}: `{list(entry.signature.parameters)[index]}`"
 
     def _exported(self, entry: _Entry, index: int, array: Any, options: dict[str, int]) -> object:
         try:
             return array.__dlpack__(**options)
         except BufferError as error:
-            subject = f"{self.__name__}: `{list(entry.signature.parameters)[index]}`"
+            subject = self._subject(entry, index)
             # Only the later form of DLPack takes a read-only array.
             try:
                 capsule = array.__dlpack__(**options, max_version=(1, 0))
