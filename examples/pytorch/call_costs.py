@@ -32,9 +32,10 @@ def microseconds(call: Callable[[], object]) -> str:
 
 def main() -> None:
     x = torch.ones(1000, device="cuda")
-    start = time.perf_counter()
-    scale = tilework.load(SOURCE, functions=["scale"]).scale
-    print(f"load: {time.perf_counter() - start:.2f} s")
+    for which in ("the process's first load", "the same again"):
+        start = time.perf_counter()
+        scale = tilework.load(SOURCE, functions=["scale"]).scale
+        print(f"{which}: {time.perf_counter() - start:.2f} s")
     print("a loaded function:", microseconds(lambda: scale(x, 1.0)), "Tensor.mul_:", microseconds(lambda: x.mul_(1.0)))
 
     from tilework import ops  # only now, since it loads too

@@ -206,9 +206,9 @@ def test_a_saved_header_is_compiled_anew(tmp_path, monkeypatch):
     assert call() == 109
 
 
-def error_of(source, function="f", target="simulator"):
+def error_of(source, function="f"):
     with pytest.raises(tilework.CompileError) as raised:
-        tilework.load(source, [function], target=target)
+        tilework.load(source, [function], target="simulator")
     return str(raised.value)
 
 
@@ -248,14 +248,19 @@ def test_nvcc_builds_without_a_gpu(tmp_path):
     folder.mkdir()
     shutil.copy(SOURCE, folder / "kernels.hpp")
     (folder / "all.cu").write_text('#include "kernels.hpp"')
-    module = tilework.load(folder / "all.cu", ["row_sums", "plain::rotate", "mix"], target="sm_80")
+    functions = ["mix", "row_sums", "plain::rotate"]
+    module = tilework.load(folder / "all.cu", functions, target="sm_80")
     with pytest.raises(TypeError, match=re.escape("mix(small, four, three, sign, half, more=None): missing")):
         module.mix()
     if not toolchain.has_gpu():
         with pytest.raises(RuntimeError, match=r"CUDA driver|no CUDA-capable device"):
             module.mix(1, 4, 3, 1, 0)
-    (folder / "kernels.hpp").write_text("void mix(int*, void*) {}")
-    assert "cannot load `mix`: a parameter must be a " in error_of(folder / "all.cu", "mix", "sm_80")
+    # The parameters keep their names, so only nvcc's list of the headers that it read can show the change.
+    (folder / "kernels.hpp").write_text(
+        SOURCE.read_text().replace("Sign sign,", "void* sign,").replace("int(sign)", "1")
+    )
+    with pytest.raises(tilework.CompileError, match="cannot load `mix`: a parameter must be a "):
+        tilework.load(folder / "all.cu", functions, target="sm_80")
 
 
 def test_the_gemm_of_the_operators_needs_no_pytorch():

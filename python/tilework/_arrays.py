@@ -18,7 +18,7 @@ def is_array(kind: type) -> bool:
 
 @functools.lru_cache(1024)
 def positions(kinds: tuple[type, ...]) -> tuple[list[int], list[int], list[int]]:
-    """Those of all arrays, of PyTorch's, and of the foreign ones, which apache-tvm-ffi cannot read with their stream."""
+    """Those of all arrays, of PyTorch's, and of foreign ones, which apache-tvm-ffi cannot read with their stream."""
     arrays = [i for i, kind in enumerate(kinds) if is_array(kind)]
     tensors = [i for i in arrays if _is_from(kinds[i], "torch", "Tensor")]
     return (

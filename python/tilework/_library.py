@@ -28,6 +28,7 @@ _EXPORT = (
 _FOR_NVCC = (
     "-O1",
     "--no-device-link",
+    "--threads=2",
     f"-Xcompiler={','.join(toolchain._OWN_SYMBOLS)}",
     "-Xlinker=--exclude-libs=ALL,--wrap=__cudaPushCallConfiguration",
 )
