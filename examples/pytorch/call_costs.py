@@ -1,5 +1,6 @@
 """The host's time for a load and for a call. Run it twice: with an empty cache, and again."""
 
+import importlib.util
 import statistics
 import time
 from collections.abc import Callable
@@ -37,6 +38,9 @@ def main() -> None:
         scale = tilework.load(SOURCE, functions=["scale"]).scale
         print(f"{which}: {time.perf_counter() - start:.2f} s")
     print("a loaded function:", microseconds(lambda: scale(x, 1.0)), "Tensor.mul_:", microseconds(lambda: x.mul_(1.0)))
+    if importlib.util.find_spec("cupy"):
+        array = importlib.import_module("cupy").ones(1000, "float32")
+        print("on a CuPy array:", microseconds(lambda: scale(array, 1.0)))
 
     from tilework import ops  # only now, since it loads too
 
