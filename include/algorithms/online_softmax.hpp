@@ -2,14 +2,13 @@
 #pragma once
 
 #include "../atom/fast_math.hpp"
-#include "../atom/opaque.hpp"
 #include "reduce.hpp"
 
 namespace tilework {
 namespace detail {
 
 constexpr float log2_e = 1.44269504088896341F;
-constexpr float infinity = __builtin_huge_valf();
+constexpr float infinity = __builtin_bit_cast(float, 0x7f800000U);
 
 }  // namespace detail
 
@@ -62,9 +61,6 @@ class OnlineSoftmax {
       }
     }
   }
-
-  /// Keeps the arithmetic of `weigh` ahead of a `warpgroup_wait` that follows, so that it runs beside the wgmma.
-  TILEWORK_DEVICE void complete_weights() const { detail::compute_now(reduce(total_, 0.F)); }
 
   /// Brings what earlier weights have summed to the shifts of the latest `weigh`.
   template <TiledMmaLike Mma, TensorLike Output>

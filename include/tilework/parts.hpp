@@ -4,8 +4,8 @@
 #include "hopper.hpp"
 // The rest.
 #include "../algorithms/online_softmax.hpp"
-#include "../algorithms/parts/clipped_rows.hpp"
 #include "../algorithms/parts/item_queue.hpp"
+#include "../algorithms/parts/packed_rows.hpp"
 #include "../algorithms/parts/partial_sums.hpp"
 #include "../algorithms/parts/ping_pong.hpp"
 #include "../algorithms/parts/stream_k_schedule.hpp"

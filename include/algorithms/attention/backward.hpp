@@ -9,7 +9,6 @@
 #include "../../atom/overlap.hpp"
 #include "../accumulator_as_a.hpp"
 #include "../parts/bodies.hpp"
-#include "../parts/turns.hpp"
 #include "../parts/warpgroup_team.hpp"
 #include "../store_rows.hpp"
 #include "backward_job.hpp"
@@ -57,7 +56,6 @@ struct BackwardStorage {
 template <class T, class Variant>
 class BackwardConsumer {
   using Team = WarpgroupTeam<T::rows / 64, 128 / T::rows>;
-  using Turns = WarpgroupTurns<T::takes_turns ? 2 : 1, Team::first_free_barrier>;
   using Stage = typename T::Ring::Stage;
   using Scores = decltype(partition_fragment_C(typename T::ScoreMma{}, Shape<Int<T::rows>, Int<T::columns>>{}));
   using Sums = decltype(partition_fragment_C(typename T::GradientMma{}, Shape<Int<T::rows>, Int<T::features>>{}));
@@ -74,19 +72,17 @@ class BackwardConsumer {
   /// A pass in which the warpgroup has 64 rows to itself. `queries` is the `QuerySums` of `Pass::all`.
   template <class Queries>
   TILEWORK_DEVICE void run(Queries queries) {
-    Turns const turns;
     while (begin_item()) {
       Sums first, second;  // NOLINT(readability-isolate-declaration)
       clear(first);
       clear(second);
-      job_.for_each_step(*item_, [&](int head, int column) { step(head, column, turns, first, second, queries); });
+      job_.for_each_step(*item_, [&](int head, int column) { step(head, column, first, second, queries); });
       if constexpr (T::pass == Pass::all) queries.finish_item(get<0>(kept_.tiles({})));
       kept_.release_after_wgmma({});
       store<0>(first);
       if constexpr (T::keeps_keys) store<1>(second);
       items_.release(item_);
     }
-    turns.finish();
     if constexpr (T::pass == Pass::all) tma_store_wait<0>();
   }
 
@@ -139,24 +135,16 @@ class BackwardConsumer {
   TILEWORK_DEVICE static auto mine() { return typename T::ScoreMma{}.get_slice(Team::index()); }
 
   template <class Queries>
-  TILEWORK_DEVICE void step(int head, int column, Turns const& turns, Sums& first, Sums& second, Queries& queries) {
+  TILEWORK_DEVICE void step(int head, int column, Sums& first, Sums& second, Queries& queries) {
     Stage const stage = ring_.wait();
     Scores weights, gradient;  // NOLINT(readability-isolate-declaration)
-    turns.take();
     warpgroup_arrive();
     start_scores<0>(stage, weights);
     start_scores<1>(stage, gradient);
-    turns.pass();
     // A variant's slope goes into the gradient as the weights are computed. Otherwise they need not wait for it.
     if constexpr (ChangesScores<Variant>) await_gradient(stage, gradient);
     warpgroup_wait<1>();
     weigh(stage, head, column, weights, gradient);
-#ifdef PIN
-    unsigned bits = 0;
-    TILEWORK_UNROLL
-    for (int i = 0; i < size(weights); ++i) bits |= __float_as_uint(weights(i));
-    compute_now(__uint_as_float(bits));
-#endif
     if constexpr (!ChangesScores<Variant>) await_gradient(stage, gradient);
     multiply(gradient, weights);
 
@@ -165,10 +153,8 @@ class BackwardConsumer {
     auto const start_own = [&] {
       if constexpr (T::keeps_keys) start_sums<1>(stage, of_weights, second);
       start_sums<0>(stage, of_gradient, first);
-      turns.pass();
     };
     if constexpr (T::pass == Pass::all) queries.share(convert<typename T::Element>(gradient));
-    turns.take();
     if constexpr (T::pass == Pass::all) {
       int64_t const first_query = job_.statistics.index(job_.grid.sizes, item_->sequence, head, column);
       queries.step(get<0>(kept_.tiles({})), job_.query_sums + first_query * T::features, start_own);

@@ -131,11 +131,9 @@ class BackwardCall {
 
   /// Array `which` of the keys' side or of the queries'.
   template <class Tile, bool OfKeys>
-  auto load_of(int which) const {
-    return OfKeys ? load_of_positions<typename Tile::Stage>(which == 0 ? a_.k : a_.v, sizes_.keys, sizes_.key_heads,
-                                                            sizes_.outer(), workspace_.get())
-                  : load_of_positions<typename Tile::Stage>(which == 0 ? a_.q : d_.out, sizes_.queries, sizes_.heads,
-                                                            sizes_.outer(), workspace_.get());
+  SequenceLoad<typename Tile::Stage, Element> load_of(int which) const {
+    if (OfKeys) return {which == 0 ? a_.k : a_.v, sizes_.keys, sizes_.key_heads, sizes_, workspace_.get()};
+    return {which == 0 ? a_.q : d_.out, sizes_.queries, sizes_.heads, sizes_, workspace_.get()};
   }
 
   template <class Chosen>

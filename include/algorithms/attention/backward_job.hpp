@@ -22,11 +22,10 @@ enum class Pass {
 };
 
 /// A step has so many `Columns`, and the ring so many `Stages`.
-template <Pass Kind, int Columns, int Stages, bool TakesTurns = true>
+template <Pass Kind, int Columns, int Stages>
 struct BackwardChoices {
   static constexpr Pass pass = Kind;
   static constexpr int columns = Columns, stages = Stages;
-  static constexpr bool takes_turns = TakesTurns;
 };
 
 /// What the backward pass needs of each query: the base-2 logarithm of its softmax's sum, and rowsum(dO ∘ O). Both are
@@ -45,7 +44,6 @@ struct QueryStatistics {
 template <class T, int Features, class Chosen>
 struct BackwardTiling {
   using Element = T;
-  static constexpr bool takes_turns = Chosen::takes_turns;
   static constexpr Pass pass = Chosen::pass;
   static constexpr bool keeps_keys = pass != Pass::queries;
   static constexpr int features = Features;
@@ -91,8 +89,8 @@ struct GradientTarget {
 template <class T, class Variant>
 struct BackwardJob {
   using Element = typename T::Element;
-  PositionLoad<typename T::Kept::Stage, Element> kept[2];
-  PositionLoad<typename T::Streamed::Stage, Element> streamed[2];
+  SequenceLoad<typename T::Kept::Stage, Element> kept[2];
+  SequenceLoad<typename T::Streamed::Stage, Element> streamed[2];
   GradientTarget<Element> targets[2];
   QueryStatistics statistics;
   float* query_sums;  ///< of dQ, for `Pass::all`
@@ -144,8 +142,8 @@ struct BackwardJob {
   template <bool OfKeys, class Load>
   TILEWORK_DEVICE static auto tile_of(Load const& load, BackwardItem const& item, int head, int first) {
     Sequence const& s = item.sequence;
-    int const start = OfKeys ? s.key_start : s.query_start;
-    return load.tile(start + first, start + (OfKeys ? s.keys() : s.queries()), OfKeys ? item.key_head : head, s.outer);
+    return OfKeys ? load.tile(s.key_start, s.keys(), first, item.key_head, s.outer)
+                  : load.tile(s.query_start, s.queries(), first, head, s.outer);
   }
 
   /// The producer's whole work.
@@ -159,22 +157,22 @@ struct BackwardJob {
       if (!find(ticket, item)) continue;
       items.push(item);
       auto const kept_tile = [&] { return tile_of<T::keeps_keys>(kept[0], item, item.head, item.first_row); };
-      prefetch(kept[0].tma, kept_tile());
-      prefetch(kept[1].tma, kept_tile());
+      prefetch(kept[0].tma(), kept_tile());
+      prefetch(kept[1].tma(), kept_tile());
       // Their one stage is free only once the item before has ended, and so after the ring's first.
       bool loaded = false;
       auto const load_kept = [&] {
         kept_ring.fill([&](std::uint64_t& landed, auto const& first, auto const& second) {
-          copy(kept[0].tma.with(landed), kept_tile(), first);
-          copy(kept[1].tma.with(landed), kept_tile(), second);
+          copy(kept[0].tma().with(landed), kept_tile(), first);
+          copy(kept[1].tma().with(landed), kept_tile(), second);
         });
         loaded = true;
       };
       for_each_step(item, [&](int head, int column) {
         ring.fill([&](std::uint64_t& landed, auto const& first, auto const& second, auto const&... numbers) {
           Tensor tile = tile_of<!T::keeps_keys>(streamed[0], item, head, column);
-          copy(streamed[0].tma.with(landed), tile, first);
-          copy(streamed[1].tma.with(landed), tile, second);
+          copy(streamed[0].tma().with(landed), tile, first);
+          copy(streamed[1].tma().with(landed), tile, second);
           if constexpr (T::keeps_keys)
             load_statistics(statistics.index(grid.sizes, item.sequence, head, column), landed, numbers...);
         });

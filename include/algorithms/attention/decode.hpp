@@ -47,18 +47,22 @@ struct DecodeJob {
   using Element = typename T::Element;
   static constexpr int strips = T::queries / decode_strip;
   static constexpr int step = Paged ? page_step : T::keys;
+  static constexpr int early_tiles = (64 << 10) / T::Keys::bytes;
   template <class Tile, int Rows>
   using Part = decltype(composition(typename Tile::Stage{}, Shape<Int<Rows>, Int<T::features>>{}));
   using QueryPart = Part<typename T::Queries, decode_strip>;
   using KeyPart = Part<typename T::Keys, step>;
-  using KeyLoad = PositionLoad<KeyPart, Element>;
+  template <LayoutLike Shared>
+  using Load =
+      decltype(make_tma_copy(SM90_TMA_LOAD{}, tensor_of<T::features, Element>({}, 0, 0, 0, nullptr), Shared{}));
+  using KeyLoad = Load<KeyPart>;
 
   struct Item : QueryTile {
     int first_strip;
     int slot;  ///< among the partial results, or −1 if the sequence has one piece
   };
 
-  PositionLoad<QueryPart, Element> q;  ///< with heads and positions exchanged
+  Load<QueryPart> q;  ///< with heads and positions exchanged
   KeyLoad k, v;
   AttentionResults<Element> results;
   AttentionResults<float> partial;  ///< with a batch for each piece of a batch
@@ -95,10 +99,18 @@ struct DecodeJob {
     return {item.head + member, strip / strips_of_query};
   }
 
-  TILEWORK_DEVICE void prefetch_maps() const {
-    prefetch_tma_descriptor(k.tma);
-    prefetch_tma_descriptor(q.tma);
-    prefetch_tma_descriptor(v.tma);
+  /// Lengths and pages may be the previous kernel's results. Without them, the memory can start on the first tiles.
+  TILEWORK_DEVICE void prepare() const {
+    prefetch_tma_descriptor(k);
+    prefetch_tma_descriptor(q);
+    prefetch_tma_descriptor(v);
+    Item item;
+    if (Paged || HidesTiles<Variant> || pieces.lengths != nullptr || !find(Tickets::first(), item)) return;
+    for (int i = 0; i < early_tiles && item.last_key - i * T::keys >= item.first_key; ++i) {
+      Location const at = locate_keys(item, item.last_key - i * T::keys);
+      prefetch(k, rows_at(k, at.first[0], at.head, at.page[0]));
+      prefetch(v, rows_at(v, at.first[0], at.head, at.page[0]));
+    }
   }
   TILEWORK_DEVICE static void prefetch_queries(Item const& /*item*/) {}
   template <TensorLike Tile>
@@ -106,30 +118,26 @@ struct DecodeJob {
     TILEWORK_UNROLL
     for (int strip = 0; strip < strips; ++strip) {
       auto const [head, query] = row_of(item, strip * decode_strip);
-      q.load(landed, local_tile(to, shape(QueryPart{}), make_coord(strip, 0)), head, item.head + item.heads, query,
-             item.sequence.batch);
+      copy(q.with(landed), rows_at(q, head, query, item.sequence.batch),
+           local_tile(to, product_each(shape(QueryPart{})), make_coord(strip, 0)));
     }
   }
 
-  /// For each load of a tile, its first position in its page, the keys from there on, and the page.
+  /// For each load of a tile, its first position and its page or batch. Past the length that is −1, which gives zeros.
   struct Location {
     int head;
-    int first[T::keys / step] = {}, left[T::keys / step] = {}, page[T::keys / step] = {};
+    int first[T::keys / step] = {}, page[T::keys / step] = {};
   };
   TILEWORK_DEVICE Location locate_keys(Item const& item, int key) const {
     Location at{.head = item.head / pieces.sizes.group};
+    int const batch = item.sequence.batch;
     TILEWORK_UNROLL
     for (int i = 0; i < T::keys / step; ++i, key += step) {
-      at.left[i] = item.sequence.keys() - key;
-      if constexpr (Paged) {
-        at.first[i] = key % page_size;
-        if (at.left[i] > 0) at.page[i] = cache.page_table[item.sequence.batch * cache.table_stride + key / page_size];
-        if (checked && at.left[i] > 0 && (at.page[i] < 0 || at.page[i] >= cache.pages))
-          fail("attention: the page table names a page that the cache does not have");
-      } else {
-        at.first[i] = key;
-        at.page[i] = item.sequence.batch;
-      }
+      bool const exists = key < item.sequence.keys();
+      at.first[i] = Paged ? key % page_size : key;
+      at.page[i] = !exists ? -1 : Paged ? cache.page_table[batch * cache.table_stride + key / page_size] : batch;
+      if (Paged && checked && exists && (at.page[i] < 0 || at.page[i] >= cache.pages))
+        fail("attention: the page table names a page that the cache does not have");
     }
     return at;
   }
@@ -138,9 +146,21 @@ struct DecodeJob {
                                         Tile const& to) {
     TILEWORK_UNROLL
     for (int i = 0; i < T::keys / step; ++i) {
-      from.load(landed, local_tile(to, product_each(shape(KeyPart{})), make_coord(i, 0)), at.first[i],
-                at.first[i] + at.left[i], at.head, at.page[i]);
+      copy(from.with(landed), rows_at(from, at.first[i], at.head, at.page[i]),
+           local_tile(to, product_each(shape(KeyPart{})), make_coord(i, 0)));
     }
+  }
+
+  /// What a cache holds past its length may be NaN, which even a weight of 0 would pass on.
+  template <TensorLike Tile>
+  TILEWORK_DEVICE void trim_values(Tile const& tile, int keys) const {
+    if (keys >= T::keys || (pieces.lengths == nullptr && !Paged)) return;
+    constexpr int vectors = T::features / 8;
+    int const thread = int(T::Team::index());
+    for (int row = keys + thread / vectors; row < round_up(keys, step); row += T::Team::size / vectors)
+      *reinterpret_cast<uint4*>(&tile(row, thread % vectors * 8)) = {};
+    fence_view_async_shared();
+    T::Team::synchronize();
   }
 
   template <class Mine, TensorLike Output, TensorLike ByRow>

@@ -13,7 +13,6 @@ struct DecodeChoices {
   static constexpr int stages = Features == 64 ? 6 : 3;
   static constexpr int query_stages = Features == 256 ? 1 : 2;
   static constexpr bool queries_in_registers = false;
-  static constexpr bool takes_turns = false;
 };
 
 template <int Features, class Element>
@@ -98,29 +97,31 @@ void decode_by_wgmma(AttentionArguments<typename T::Element> const& a, Attention
   DecodePlan<T> const plan(sizes, cache, device);
   CallWorkspace const workspace(plan.workspace.bytes(), options, device);
   auto const cached = [&](HeadArray<Element const> const& array) {
-    return load_of_positions<typename Job::KeyPart>(array, Paged ? cache.page_size : a.keys, sizes.key_heads,
-                                                    Paged ? cache.pages : a.batches, a.q.data, L2Promotion::bytes256);
+    return make_tma_copy(SM90_TMA_LOAD{},
+                         tensor_of<T::features>(array, Paged ? cache.page_size : a.keys, sizes.key_heads,
+                                                Paged ? cache.pages : a.batches, a.q.data),
+                         typename Job::KeyPart{}, L2Promotion::bytes256);
   };
   auto const partial = [&](float* data, int64_t features) {
     return HeadArray<float>{data, features * a.queries * a.heads, features * a.queries, features};
   };
-  Job job{
-      .q = load_of_positions<typename Job::QueryPart, Element>(
-          {a.q.data, a.q.batch_stride, a.q.position_stride, a.q.head_stride}, a.heads, a.queries, a.batches, nullptr),
-      .k = cached(a.k),
-      .v = cached(a.v),
-      .results = {a.out, a.log_sum_exp},
-      .partial = {partial(plan.outputs.in(workspace.get()), T::features),
-                  partial(plan.logarithms.in(workspace.get()), 1)},
-      .pieces = {sizes, cache.lengths, plan.pieces, plan.fewest_tiles},
-      .cache = cache,
-      .page_size = Divisor(cache.page_size),
-      .key_heads = Divisor(sizes.key_heads),
-      .batches = Divisor(a.batches),
-      .strips_of_query = Divisor(plan.strips_of_query),
-      .query_tiles = Divisor(plan.query_tiles),
-      .rules = {variant, scale_of<T::features>(a)},
-      .tickets = {plan.whole_items * plan.pieces}};
+  Job job{.q = make_tma_copy(SM90_TMA_LOAD{},
+                             select<2, 1, 0, 3>(tensor_of<T::features>(a.q, a.queries, a.heads, a.batches, nullptr)),
+                             typename Job::QueryPart{}),
+          .k = cached(a.k),
+          .v = cached(a.v),
+          .results = {a.out, a.log_sum_exp},
+          .partial = {partial(plan.outputs.in(workspace.get()), T::features),
+                      partial(plan.logarithms.in(workspace.get()), 1)},
+          .pieces = {sizes, cache.lengths, plan.pieces, plan.fewest_tiles},
+          .cache = cache,
+          .page_size = Divisor(cache.page_size),
+          .key_heads = Divisor(sizes.key_heads),
+          .batches = Divisor(a.batches),
+          .strips_of_query = Divisor(plan.strips_of_query),
+          .query_tiles = Divisor(plan.query_tiles),
+          .rules = {variant, scale_of<T::features>(a)},
+          .tickets = {plan.whole_items * plan.pieces}};
   if (plan.counts) job.tickets.counter = cleared_counter<File>(plan.counter.in(workspace.get()), options.stream);
   launch(attention_kernel<T, Job, File>, min(job.tickets.count, device.multiprocessors), T::threads, how, job);
   if (plan.pieces == 1) return;

@@ -3,9 +3,10 @@
 //
 // A `Job` says what the items are. It has `tickets`, `rules`, a type `Item` that is a `QueryTile`, and
 //   find(ticket, item)                       fills the item, or returns false if the ticket has no work
-//   prefetch_maps(), prefetch_queries(item)
-//   load_queries(item, landed, tile)
+//   prepare()                                prefetches what it may while the previous kernel still runs
+//   prefetch_queries(item), load_queries(item, landed, tile)
 //   locate_keys(item, key)                   where a tile lies, for load_keys(k or v, location, landed, tile)
+//   trim_values(tile, keys)                  zeroes a tile's rows from `keys` on, unless the load has
 //   row_of(item, row)                        the `ScoreRow`
 //   store(item, mine, output, logarithms)
 #pragma once
@@ -35,7 +36,7 @@ struct ForwardTiling {
   static constexpr int threads = warpgroups * warpgroup_size + (warpgroups == 1 ? warp_size : warpgroup_size);
 
   using Team = WarpgroupTeam<warpgroups>;
-  using Turns = WarpgroupTurns<Chosen::takes_turns ? warpgroups : 1, Team::first_free_barrier>;
+  using Turns = WarpgroupTurns<warpgroups, Team::first_free_barrier>;
   using Stacked = Layout<Shape<Int<warpgroups>, _1>>;
   using ScoreMma = decltype(make_tiled_mma(SM90_WGMMA<keys, float, T, T, queries_in_registers>{}, Stacked{}));
   using ValueMma = decltype(make_tiled_mma(SM90_64xNxK_RS<Features, float, T>{}, Stacked{}));
@@ -122,6 +123,7 @@ TILEWORK_DEVICE void consume_forward(Job const& job, Storage& shared) {
   typename T::QueryRing::Stage query_stage;
   typename T::KeyRing::Stage key_stage, value_stage;  // NOLINT(readability-isolate-declaration)
   int key = 0;
+  int keys_left = 0;  // from the start of the weights' tile on
 
   auto const begin_item = [&] {
     key = item->last_key;
@@ -149,6 +151,7 @@ TILEWORK_DEVICE void consume_forward(Job const& job, Storage& shared) {
   };
   auto const start_values = [&] {
     value_stage = values.wait();
+    job.trim_values(get<0>(values.tiles(value_stage)), keys_left);
     warpgroup_fence_operand(output);
     warpgroup_fence_operand(weights);
     warpgroup_arrive();
@@ -165,12 +168,10 @@ TILEWORK_DEVICE void consume_forward(Job const& job, Storage& shared) {
     item->adjust(mine, scores, job.rules, [&](int row) { return job.row_of(*item, row); }, key, plain);
     softmax.weigh(mine, scores, job.rules.exponent_scale());
     warpgroup_fence_operand(scores);
+    keys_left = item->sequence.keys() - key;
     key = next;
   };
   auto const await_values = [&] {
-#ifndef NOPIN
-    softmax.complete_weights();
-#endif
     warpgroup_wait<0>();
     warpgroup_fence_operand(output);
     values.release_after_wgmma(value_stage);
@@ -235,8 +236,8 @@ __global__ void __launch_bounds__(T::threads, 1) attention_kernel(TILEWORK_DETAI
       shared.k_pipeline.initialize(warps);
       shared.v_pipeline.initialize(warps);
     }
-    if (threadIdx.x == T::Team::size) job.prefetch_maps();
     __syncthreads();
+    if (threadIdx.x == T::Team::size) job.prepare();
     wait_for_previous_kernel();
     if (warpgroup_number() == T::warpgroups) {
       if constexpr (T::warpgroups > 1) warpgroup_reg_dealloc<T::warpgroups == 2 ? 40 : 32>();

@@ -11,12 +11,11 @@ namespace tilework::detail::attention {
 template <int Features>
 struct PromptChoices {
   static constexpr int warpgroups = Features == 64 ? 3 : 2;
-  static constexpr int keys = Features == 256 ? 80 : 128;  ///< in a tile
+  static constexpr int keys = Features == 256 ? 64 : 128;  ///< in a tile
   static constexpr int stages = Features == 256 ? 2 : 3;
   static constexpr int query_stages = Features == 64 ? 2 : 1;
   /// The first product then reads a third less of shared memory, and the next item's queries can come early.
   static constexpr bool queries_in_registers = Features == 128;
-  static constexpr bool takes_turns = true;
 };
 
 /// Whether all tiles of queries cost the same, so that blocks can take them in turn.
@@ -54,13 +53,12 @@ template <class T, class File, class Variant>
 void forward_by_wgmma(AttentionArguments<typename T::Element> const& a, AttentionSizes const& sizes,
                       DeviceDescription const& device, AttentionOptions const& options, Variant const& variant) {
   using Job = PromptJob<T, Variant>;
-  using KeyStage = typename T::Keys::Stage;
   KernelRecord const record = forward_record<T, QueryTile>();
   LaunchOptions const how = launch_options("the forward kernel", record, device, options);
   typename Job::Items const items(sizes, T::features, device);
-  Job job{load_of_positions<typename T::Queries::Stage>(a.q, a.queries, a.heads, sizes.outer(), nullptr),
-          load_of_positions<KeyStage>(a.k, a.keys, sizes.key_heads, sizes.outer(), a.q.data),
-          load_of_positions<KeyStage>(a.v, a.keys, sizes.key_heads, sizes.outer(), a.q.data),
+  Job job{{a.q, a.queries, a.heads, sizes, nullptr},
+          {a.k, a.keys, sizes.key_heads, sizes, a.q.data},
+          {a.v, a.keys, sizes.key_heads, sizes, a.q.data},
           {a.out, a.log_sum_exp},
           items,
           {variant, scale_of<T::features>(a)},

@@ -13,9 +13,9 @@ struct PromptJob {
   using Item = QueryTile;
   using Element = typename T::Element;
   using Items = PromptItems<T::queries, T::keys>;
-  using KeyLoad = PositionLoad<typename T::Keys::Stage, Element>;
+  using KeyLoad = SequenceLoad<typename T::Keys::Stage, Element>;
 
-  PositionLoad<typename T::Queries::Stage, Element> q;
+  SequenceLoad<typename T::Queries::Stage, Element> q;
   KeyLoad k, v;
   AttentionResults<Element> results;
   Items items;
@@ -25,26 +25,29 @@ struct PromptJob {
   TILEWORK_DEVICE bool find(int ticket, Item& item) const { return items.find(ticket, rules, item); }
   TILEWORK_DEVICE static ScoreRow row_of(Item const& item, int row) { return Items::row_of(item, row); }
 
-  TILEWORK_DEVICE void prefetch_maps() const {
-    prefetch_tma_descriptor(q.tma);
-    prefetch_tma_descriptor(k.tma);
-    prefetch_tma_descriptor(v.tma);
+  TILEWORK_DEVICE void prepare() const {
+    prefetch_tma_descriptor(q.tma());
+    prefetch_tma_descriptor(k.tma());
+    prefetch_tma_descriptor(v.tma());
   }
-  TILEWORK_DEVICE void prefetch_queries(Item const& item) const { prefetch(q.tma, queries_of(item)); }
+  TILEWORK_DEVICE void prefetch_queries(Item const& item) const { prefetch(q.tma(), queries_of(item)); }
   template <TensorLike Tile>
   TILEWORK_DEVICE void load_queries(Item const& item, std::uint64_t& landed, Tile const& to) const {
-    copy(q.tma.with(landed), queries_of(item), to);
+    copy(q.tma().with(landed), queries_of(item), to);
   }
 
   TILEWORK_DEVICE auto locate_keys(Item const& item, int key) const {
     Sequence const& s = item.sequence;
-    return k.tile(s.key_start + key, s.key_start + s.keys(), item.head / items.grid.sizes.group, s.outer);
+    return k.tile(s.key_start, s.keys(), key, item.head / items.grid.sizes.group, s.outer);
   }
   template <TensorLike Coordinates, TensorLike Tile>
   TILEWORK_DEVICE static void load_keys(KeyLoad const& from, Coordinates const& where, std::uint64_t& landed,
                                         Tile const& to) {
-    copy(from.tma.with(landed), where, to);
+    copy(from.tma().with(landed), where, to);
   }
+
+  template <TensorLike Tile>
+  TILEWORK_DEVICE static void trim_values(Tile const& /*tile*/, int /*keys*/) {}
 
   template <class Mine, TensorLike Output, TensorLike ByRow>
   TILEWORK_DEVICE void store(Item const& item, Mine const& mine, Output const& output, ByRow const& logarithms) const {
@@ -55,7 +58,7 @@ struct PromptJob {
  private:
   TILEWORK_DEVICE auto queries_of(Item const& item) const {
     Sequence const& s = item.sequence;
-    return q.tile(s.query_start + item.first_query, s.query_start + s.queries(), item.head, s.outer);
+    return q.tile(s.query_start, s.queries(), item.first_query, item.head, s.outer);
   }
 };
 

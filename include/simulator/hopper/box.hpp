@@ -38,12 +38,12 @@ struct Box {
     int64_t const first = std::max(corner[0], 0);
     int64_t const count = std::min<int64_t>(int64_t(corner[0]) + map.box[0], map.extents[0]) - first;
     for (int row = 0, rows = count > 0 ? bytes() / row_bytes() : 0; row < rows; ++row) {
-      int64_t global = first * map.element_bytes;
+      std::uint64_t global = first * map.element_bytes;  // it wraps, as on a GPU
       bool inside = true;
       for (int i = 1, rest = row; i < map.dimensions && inside; rest /= map.box[i++]) {
         int64_t const coordinate = int64_t(corner[i]) + rest % map.box[i];
         inside = 0 <= coordinate && coordinate < map.extents[i];
-        if (inside) global += coordinate * map.strides[i];
+        if (inside) global += std::uint64_t(coordinate) * map.strides[i];
       }
       if (!inside) continue;
       visit(static_cast<char*>(const_cast<void*>(map.data)) + global,

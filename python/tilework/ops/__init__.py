@@ -3,5 +3,8 @@
 A family of operators is a module here, beside its C++ source.
 """
 
+from ._attention import attention as attention
+from ._attention import decode_attention as decode_attention
+from ._attention import scaled_dot_product_attention as scaled_dot_product_attention
 from ._gemm import linear as linear
 from ._gemm import matmul as matmul

@@ -33,7 +33,8 @@ class AttentionSweep : public testing::Test {
 
   AttentionWindow window() {
     constexpr int all = AttentionWindow::unlimited;
-    return one_of<AttentionWindow>({{}, {all, 0}, {all, 0, true}, {below(200), 0}, {below(150), below(150), below(2) == 0}});
+    return one_of<AttentionWindow>(
+        {{}, {all, 0}, {all, 0, true}, {below(200), 0}, {below(150), below(150), below(2) == 0}});
   }
 
   Sizes prompt() {
