@@ -3,6 +3,7 @@
 #pragma once
 
 #include "../machine.hpp"
+#include "tma_tensor.hpp"
 
 namespace tilework {
 
@@ -14,7 +15,7 @@ enum class TmaReduction { add, min, max };
 
 /// A tensor map, before the driver encodes it. Dimension 0 is the contiguous one.
 struct TensorMapFields {
-  static constexpr int most_dimensions = 5;
+  static constexpr int most_dimensions = detail::most_tma_dimensions;
   void const* data;
   int dimensions;
   int element_bytes;

@@ -2,6 +2,7 @@
 // stores leave out what lies there.
 #pragma once
 
+#include "descriptor.hpp"
 #include "tma_box.hpp"
 #include "tma_instructions.hpp"
 #include "tma_slice.hpp"

@@ -3,8 +3,10 @@
 // Each leaf of the global tensor is one of TMA's dimensions, and is known by its axis in the tensor's coordinates.
 #pragma once
 
-#include "descriptor.hpp"
+#include "../../layout/algebra/compact.hpp"
 #include "runs.hpp"
+#include "swizzled_rows.hpp"
+#include "tma_tensor.hpp"
 
 namespace tilework::detail {
 namespace engine {
@@ -66,7 +68,7 @@ TILEWORK_CONSTEXPR Node tma_box(Workspace& w, Node const& shared, Node const& gi
   Node const identity = make_identity_layout(w, modes.tuple());
   List axes(w);
   for (Node const& part : leaves(w, identity)) axes.push(number(part.axis));
-  if (axes.size() > TensorMapFields::most_dimensions)
+  if (axes.size() > most_tma_dimensions)
     w.refuse("TMA takes up to 5 modes, each part of a nested one counted, but the tensor has {}", axes.size());
   Node const tile = w.refused ? unit() : first_tile(w, identity, plain, given[1]);
   CommonRuns const runs(w, plain, tile);
