@@ -4,7 +4,7 @@ find_package(NvidiaCutlass QUIET)
 
 add_executable(tilework-cli cli/atom.cpp cli/eval.cpp cli/main.cpp cli/banks.cpp cli/draw.cpp)
 # The first only reads options, and the others' work is done in functions that the pictures and eval.cpp compile.
-set_source_files_properties(cli/main.cpp cli/banks.cpp cli/draw.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(cli/main.cpp cli/atom.cpp cli/banks.cpp cli/draw.cpp PROPERTIES COMPILE_OPTIONS -O0)
 set_target_properties(tilework-cli PROPERTIES OUTPUT_NAME tilework)
 target_link_libraries(tilework-cli PRIVATE tilework::pictures CLI11::CLI11)
 

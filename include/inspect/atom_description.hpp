@@ -74,12 +74,26 @@ AtomOperand operand_of(char const* name) {
   return {name, TypeName<T>::text, TypeName<T>::bits, ThreadValues{}, 0};
 }
 
+/// The two modes among M, N and K that each of A, B and C has.
+constexpr int mma_operand_modes[3][2] = {{0, 2}, {1, 2}, {0, 1}};
+
 inline AtomDescription mma_description(char const* name, int architecture, char const* instruction, Term const& shape,
                                        Term const& threads, std::vector<AtomOperand> operands) {
-  int const modes[3][2] = {{0, 2}, {1, 2}, {0, 1}};
   for (int i = 0; i < 3; ++i)
-    operands[i].tile = column_major(Term::tuple({shape.at(modes[i][0]), shape.at(modes[i][1])}));
+    operands[i].tile =
+        column_major(Term::tuple({shape.at(mma_operand_modes[i][0]), shape.at(mma_operand_modes[i][1])}));
   return {AtomDescription::Kind::mma, name, "", instruction, "", architecture, shape, threads, std::move(operands)};
+}
+
+/// A tiling of `atom` as one large atom. `layouts` are the tiling's `get_layoutA_TV` and its like for B and C.
+inline AtomDescription tiled_mma_description(AtomDescription atom, Term const& tile, Term const& threads,
+                                             std::vector<Term> const& layouts) {
+  for (int i = 0; i < 3; ++i) {
+    Term const by_thread = perform<op::coalesce>(perform<op::composition>(layouts[i].at(0), threads));
+    atom.operands[i].layout = Term::nest({by_thread, layouts[i].at(1)});
+  }
+  std::string const name = "TiledMMA " + tile.to_string() + " of " + atom.name + atom.parameters;
+  return mma_description(name.c_str(), atom.architecture, atom.instruction.c_str(), tile, threads, atom.operands);
 }
 
 /// A shape or a layout as a layout of two modes: one row, if it has a single mode, and otherwise mode 0 by the rest.
@@ -125,14 +139,8 @@ AtomDescription describe(Mma const& mma) {
   AtomDescription atom = describe_mma<typename Mma::Traits>("MMA_Atom", 0, "");
   atom.name += " " + atom.shape.to_string();
   if constexpr (requires { mma.get_thr_layout_vmnk(); }) {
-    Term const threads = mma.get_thr_layout_vmnk();
-    Term const layouts[] = {mma.get_layoutA_TV(), mma.get_layoutB_TV(), mma.get_layoutC_TV()};
-    for (int i = 0; i < 3; ++i)
-      atom.operands[i].layout = Term::nest(
-          {detail::perform<detail::op::coalesce>(detail::perform<detail::op::composition>(layouts[i].at(0), threads)),
-           layouts[i].at(1)});
-    std::string const name = "TiledMMA " + Term(tile_shape(mma)).to_string() + " of " + atom.name;
-    return detail::mma_description(name.c_str(), 0, "", tile_shape(mma), threads, atom.operands);
+    return detail::tiled_mma_description(atom, tile_shape(mma), mma.get_thr_layout_vmnk(),
+                                         {mma.get_layoutA_TV(), mma.get_layoutB_TV(), mma.get_layoutC_TV()});
   } else {
     return atom;
   }

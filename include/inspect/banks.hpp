@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 
 #include "term.hpp"
 
@@ -34,4 +35,29 @@ inline Term storage_of(std::vector<VectorAccess> const& accesses, int bits) {
   return make_layout(round_up(Term(count), std::max(8 * detail::engine::bank_row_bytes / std::max(bits, 1), 1)));
 }
 
+namespace detail {
+
+/// Layouts of one tile in which none of its accesses meets a conflict. At least one of the two is there.
+struct Cures {
+  Term tile;                     ///< as it was given, or the storage of the accesses
+  std::optional<Term> swizzled;  ///< with the swizzle of the fewest bits
+  std::optional<Term> padded;    ///< with the least padding; `tile` itself, if only the accesses' swizzle did harm
+};
+
+/// A cure takes the place of a swizzle that an access has.
+inline Term without_swizzle(Term const& layout) {
+  return layout.is_composed() && layout.parts()[0].is_swizzle() && layout.parts()[1] == 0 ? layout.parts()[2] : layout;
+}
+
+/// Throws `LayoutError` if there is none.
+inline Cures find_cures(std::vector<VectorAccess> accesses, int bits, std::optional<Term> const& tile) {
+  for (VectorAccess& access : accesses) access.layout = without_swizzle(access.layout);
+  Cures cures{tile ? *tile : storage_of(accesses, bits), {}, {}};
+  if (Term first = conflict_free(cures.tile, accesses, bits); first.is_composed()) cures.swizzled = std::move(first);
+  if (Term padded = conflict_free(cures.tile, accesses, bits, true); !padded.is_composed())
+    cures.padded = std::move(padded);
+  return cures;
+}
+
+}  // namespace detail
 }  // namespace tilework

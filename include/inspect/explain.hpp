@@ -12,8 +12,7 @@ class Explainer {
   /// Writes the call and its inner steps. It stops quietly at a refusal, which the call itself then reports.
   void begin(Invocation const& call) {
     Terms const& x = call.operands;
-    std::string text = call.name + (call.parameters.empty() ? "" : "<" + joined(call.parameters) + ">");
-    lines_.push_back(text + "(" + joined(x) + ")");
+    begin(call.name, call.parameters, {joined(x)});
     try {
       if (x.size() == 2 && x[0].is_plain_layout()) steps(call.name, x[0], x[1], "  ");
     } catch (LayoutError const&) {
@@ -21,7 +20,14 @@ class Explainer {
     }
   }
 
-  void end(Term const& result) { lines_.push_back("  = " + result.to_string()); }
+  /// Writes a call alone.
+  void begin(std::string const& name, Terms const& parameters, std::vector<std::string> const& operands) {
+    std::string text;
+    for (std::string const& operand : operands) text += (text.empty() ? "" : ", ") + operand;
+    lines_.push_back(name + (parameters.empty() ? "" : "<" + joined(parameters) + ">") + "(" + text + ")");
+  }
+
+  void end(std::string const& result) { lines_.push_back("  = " + result); }
 
  private:
   static std::string joined(Terms const& terms) {

@@ -1,6 +1,7 @@
 // The words of an expression: integers, names and punctuation, and the errors that point at a column.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <stdexcept>
@@ -83,10 +84,16 @@ class Scanner {
     at_ += word.size();
     return true;
   }
-  /// Pasted text also brings no-break spaces and byte order marks.
+  /// Pasted text also brings no-break spaces, byte order marks and comments.
   void skip_spaces() {
-    while (follows(" ") || follows("\t") || follows("\r") || follows("\n") || follows("\u00a0") || follows("\ufeff"))
+    while (follows(" ") || follows("\t") || follows("\r") || follows("\n") || follows("\u00a0") || follows("\ufeff") ||
+           skip_comment())
       continue;
+  }
+  bool skip_comment() {
+    if (!follows("//")) return false;
+    at_ = std::min(text_.find_first_of("\r\n", at_), text_.size());
+    return true;
   }
   char peek() {
     skip_spaces();
@@ -115,6 +122,9 @@ class Scanner {
          (at_ == text_.size()           ? "the end"
           : ' ' < found && found <= '~' ? std::string("`") + found + "`"
                                         : "`\u2218`"));
+  }
+  [[noreturn]] void too_deep() const {
+    fail("nested deeper than " + std::to_string(ExpressionLimits::nesting) + " levels");
   }
   [[noreturn]] void fail(std::string const& cause) const {
     int column = 1;

@@ -34,6 +34,13 @@ expect 0 '*m64n24k16.f32.f16.f16*in shared memory*63  T124 V2-3 *' "tilework ato
 expect 0 '*stmatrix*x4.trans*' "tilework atom SM90_U16x8_STSM_T"
 expect 0 '*ld.global.nc*' "tilework atom 'SM50_LOAD_READONLY<uint128_t>'"
 expect 1 $'error: no atom is named `dp4a`; the nearest are\n  SM61_DP4A' "tilework atom dp4a"
+mma='make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN{}, (2,2))'
+expect 0 'TiledMMA (32,16,16) of SM80_16x8x16_F32F16F16F32_TN on the threads (32,2,2,1):*' "tilework eval '$mma'"
+expect 0 '*(32,16,16)*T is a thread*31  T60 V2-3 *T127 V2-3' "tilework atom '$mma'"
+expect 0 '*1 | 16 17 18 V0 19 V1 20 *' "tilework draw '$mma.get_slice(5).partition_C((32,16):(16,1))' | tr -s ' '"
+expect 1 'error: a table has at most 262144 values*' "tilework atom 'make_tiled_mma(UniversalFMA, (1024,1024))'"
+expect 1 'error: 4:1 is neither an atom nor a tiling' "tilework atom 4:1"
+expect 1 $'error: column 1: no atom is named `SM61_DP4`; the nearest are SM61_DP4A\n3' "printf 'SM61_DP4\n3\n' | tilework eval -"
 
 folder=$(mktemp -d)
 trap 'rm -r "$folder"' EXIT

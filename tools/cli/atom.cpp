@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "commands.hpp"
-#include "inspect/atoms.hpp"
+#include "inspect/pictures/subject.hpp"
 
 namespace {
 
@@ -12,6 +12,8 @@ using tilework::AtomDescription;
 using tilework::AtomOperand;
 using tilework::Holder;
 using Table = std::vector<std::vector<std::string>>;
+
+constexpr int most_values = 1 << 18;
 
 void write_aligned(Table const& table) {
   std::vector<std::size_t> widths(table.front().size());
@@ -37,6 +39,7 @@ int columns_in_a_cell(std::vector<std::vector<std::vector<Holder>>> const& rows)
   int count = int(rows[0].size());
   for (auto const& row : rows) {
     for (int column = 1; column < std::ssize(row); ++column) {
+      if (row[column - 1].empty() || row[column].empty()) return 1;
       Holder const before = row[column - 1].front();
       if (row[column].front() != Holder{before.lane, before.value + 1}) count = std::gcd(count, column);
     }
@@ -52,15 +55,24 @@ void show_holders(AtomDescription const& atom, AtomOperand const& operand) {
   for (auto const& row : rows) {
     table.push_back({std::to_string(table.size() - 1)});
     for (int column = 0; column < std::ssize(row); column += count) {
-      Holder const first = row[column].front();
-      table.back().push_back("T" + std::to_string(first.lane) + " V" + range(first.value, count));
+      std::vector<Holder> const& all = row[column];
+      table.back().push_back(all.empty() ? "-" : "T" + std::to_string(all[0].lane) + " V" + range(all[0].value, count));
     }
   }
   std::cout << '\n';
   write_aligned(table);
 }
 
-void show(AtomDescription const& atom) {
+void show(AtomDescription const& atom, bool is_tiling) {
+  for (AtomOperand const& operand : atom.operands) {
+    int64_t const values =
+        std::max(operand.in_shared_memory ? 0 : size(operand.layout).integer(), size(operand.tile).integer());
+    if (values > most_values) {
+      throw std::invalid_argument("a table has at most " + std::to_string(most_values) + " values, and " +
+                                  operand.name + " has " + std::to_string(values) +
+                                  "; `tilework eval` gives the layouts of any tiling");
+    }
+  }
   bool const multiplies = atom.kind == AtomDescription::Kind::mma;
   Table facts = {{"name", atom.name + atom.parameters}};
   if (!atom.instruction.empty()) facts.push_back({"instruction", atom.instruction});
@@ -72,8 +84,10 @@ void show(AtomDescription const& atom) {
     facts.push_back({operand.name, operand.layout.to_string() + " of " + operand.type +
                                        (operand.in_shared_memory ? ", in shared memory" : "")});
   write_aligned(facts);
-  std::cout << (multiplies ? "\nA is (M,K), B is (N,K), and C and D are (M,N)." : "\nA row is 16 adjacent bytes.")
-            << " T is a lane, and V numbers its values.\n";
+  std::cout << (multiplies  ? "\nA is (M,K), B is (N,K), and C and D are (M,N)."
+                : is_tiling ? "\nRows and columns are the tile's."
+                            : "\nA row is 16 adjacent bytes.")
+            << " T is a " << (is_tiling ? "thread" : "lane") << ", and V numbers its values.\n";
   for (AtomOperand const& operand : atom.operands) {
     if (!operand.in_shared_memory) show_holders(atom, operand);
   }
@@ -89,6 +103,12 @@ void list() {
 }  // namespace
 
 int cli::atom(std::string const& name) {
-  name.empty() ? list() : show(tilework::find_atom(name));
+  namespace calculator = tilework::detail::calculator;
+  if (name.empty()) return list(), 0;
+  calculator::Value const value = calculator::read_subject(name).value;
+  std::optional<AtomDescription> const atom = calculator::description_of(value);
+  if (!atom) throw std::invalid_argument(calculator::text_of(value) + " is neither an atom nor a tiling");
+  show(*atom,
+       std::holds_alternative<calculator::MmaTiling>(value) || std::holds_alternative<calculator::CopyTiling>(value));
   return 0;
 }

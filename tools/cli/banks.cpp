@@ -6,7 +6,6 @@
 #include "commands.hpp"
 #include "inspect/expression.hpp"
 
-using tilework::Term;
 using tilework::VectorAccess;
 
 int cli::banks(BanksOptions const& options) {
@@ -19,18 +18,15 @@ int cli::banks(BanksOptions const& options) {
     int64_t const count = bank_conflicts(access, options.bits);
     std::cout << access.layout << ": " << count << (count == 1 ? " conflict" : " conflicts") << std::endl;
     any = any || count > 0;
-    // A proposal takes the place of a swizzle that is there.
-    if (access.layout.is_composed() && access.layout.parts()[0].is_swizzle() && access.layout.parts()[1] == 0)
-      access.layout = Term(access.layout.parts()[2]);
     accesses.push_back(access);
   }
   if (!any) return 0;
 
-  Term const tile = options.tile ? tilework::evaluate(*options.tile) : storage_of(accesses, options.bits);
-  Term const first = conflict_free(tile, accesses, options.bits);
-  Term const padded = conflict_free(tile, accesses, options.bits, true);
-  if (first.is_composed()) std::cout << "none with a swizzle: " << first << '\n';
-  if (!padded.is_composed())
-    std::cout << (padded == tile ? "none without the swizzle: " : "none with padding: ") << padded << '\n';
+  auto const tile = options.tile ? std::optional(tilework::evaluate(*options.tile)) : std::nullopt;
+  auto const cures = tilework::detail::find_cures(accesses, options.bits, tile);
+  if (cures.swizzled) std::cout << "none with a swizzle: " << *cures.swizzled << '\n';
+  if (cures.padded)
+    std::cout << (*cures.padded == cures.tile ? "none without the swizzle: " : "none with padding: ") << *cures.padded
+              << '\n';
   return 0;
 }

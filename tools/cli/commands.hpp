@@ -12,7 +12,7 @@ int eval(std::string const& expression, bool explain);
 /// The functions that `eval` knows, as a paragraph of help.
 std::string function_names();
 
-/// Shows the atom of that name; or, without one, lists them all.
+/// Shows the atom of that name, or the tiling that an expression gives; or, without one, lists them all.
 int atom(std::string const& name);
 
 struct DrawOptions {

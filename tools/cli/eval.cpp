@@ -6,6 +6,8 @@
 #include "commands.hpp"
 #include "inspect/expression.hpp"
 
+namespace calculator = tilework::detail::calculator;
+
 namespace {
 
 /// Reads lines that end in LF, CR or both. It never looks ahead, so that a line that is typed is answered at once.
@@ -39,7 +41,7 @@ Answer answer(std::string const& expression, std::ostream* explanation) {
   std::vector<std::string> steps;
   Answer result;
   try {
-    result.text = tilework::evaluate(expression, explanation != nullptr ? &steps : nullptr).to_string();
+    result.text = calculator::text_of(calculator::value_of(expression, explanation != nullptr ? &steps : nullptr));
   } catch (tilework::SyntaxError const& error) {
     result = {std::string("error: ") + error.what(), true, error.column()};
   } catch (tilework::LayoutError const& error) {
@@ -78,8 +80,8 @@ int answer_one(std::string expression, bool explain) {
 }  // namespace
 
 std::string cli::function_names() {
-  std::string names = "Functions: get group make_layout select take";
-  for (auto const& [name, operation] : tilework::detail::operations()) {
+  std::string names = "Functions:";
+  for (std::string const& name : calculator::function_names()) {
     names += names.size() - names.rfind('\n') > 80 ? "\n  " : " ";
     names += name;
   }

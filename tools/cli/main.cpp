@@ -18,10 +18,11 @@ int main(int argc, char** argv) try {
 
   std::string name;
   CLI::App* const atom = app.add_subcommand("atom", "List the atoms, or show which thread holds which element in one.");
-  atom->add_option("name", name, "An atom, such as SM80_16x8x16_F32F16F16F32_TN.");
+  atom->add_option("name", name, "An atom, such as SM80_16x8x16_F32F16F16F32_TN, or a tiling of one.");
 
   cli::DrawOptions drawing;
-  CLI::App* const draw = app.add_subcommand("draw", "Draw a layout, a swizzle, a divide, a composition or an atom.");
+  CLI::App* const draw = app.add_subcommand(
+      "draw", "Draw a layout, a swizzle, a divide, a composition, an atom, a tiling or a partition.");
   draw->add_option("subject", drawing.subject, "An expression, or an atom's name.")->required();
   draw->add_option("--title", drawing.title, "Text above the picture.");
   draw->add_option("-o,--output", drawing.file, "A .svg, .tex or .txt file. Without one, tables are printed.");
