@@ -1,5 +1,6 @@
 // tilework._core: Terms, atoms and pictures as they are in C++. The package wraps them in Python's own types.
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -11,6 +12,7 @@
 
 namespace nb = nanobind;
 using namespace tilework;
+namespace calculator = detail::calculator;
 
 namespace {
 
@@ -35,7 +37,7 @@ void bind_terms(nb::module_& module) {
   module.def("evaluate", [](std::string const& text) { return evaluate(text); });
   module.def("explain", [](std::string const& text) {
     std::vector<std::string> steps;
-    evaluate(text, &steps);
+    calculator::value_of(text, &steps);
     return steps;
   });
   module.def("invoke", [](std::string const& name, Terms const& parameters, Terms const& operands, bool row_major) {
@@ -58,6 +60,7 @@ void bind_atoms(nb::module_& module) {
       .def_ro("tile", &AtomOperand::tile);
   nb::class_<AtomDescription>(module, "AtomDescription")
       .def_ro("name", &AtomDescription::name)
+      .def_ro("parameters", &AtomDescription::parameters)
       .def_ro("instruction", &AtomDescription::instruction)
       .def_ro("architecture", &AtomDescription::architecture)
       .def_ro("shape", &AtomDescription::shape)
@@ -66,6 +69,9 @@ void bind_atoms(nb::module_& module) {
   module.def("atom_catalogue", [] { return atom_catalogue(); });
   module.def("find_atom", [](std::string_view name) { return find_atom(name); });
   module.def("holders", holders);
+  module.def("answer", [](std::string const& text) { return calculator::text_of(calculator::value_of(text)); });
+  module.def("describe",
+             [](std::string const& text) { return calculator::description_of(calculator::value_of(text)); });
 }
 
 void bind_pictures(nb::module_& module) {

@@ -39,8 +39,10 @@ from .pictures import access_picture as access_picture
 from .pictures import bank_picture as bank_picture
 from .pictures import draw as draw
 from .pictures import gemm_picture as gemm_picture
+from .pictures import partition_picture as partition_picture
 from .pictures import step_picture as step_picture
 from .pictures import thread_value_picture as thread_value_picture
+from .tilings import *  # noqa: F403
 from .toolchain import include_dir as include_dir
 from .values import Basis as Basis
 from .values import Layout as Layout

@@ -43,6 +43,7 @@ class AtomOperand:
 
 class AtomDescription:
     name: str
+    parameters: str
     instruction: str
     architecture: int
     shape: Term
@@ -52,6 +53,8 @@ class AtomDescription:
 def atom_catalogue() -> list[AtomDescription]: ...
 def find_atom(name: str, /) -> AtomDescription: ...
 def holders(atom: AtomDescription, operand: AtomOperand, /) -> list[list[list[Holder]]]: ...
+def answer(text: str, /) -> str: ...
+def describe(text: str, /) -> AtomDescription | None: ...
 
 class Picture:
     title: str

@@ -4,6 +4,7 @@ import os
 
 from . import _core
 from .catalogue import Atom
+from .tilings import ThrCopy, ThrMMA, _Tiling
 from .values import Operand, to_term
 
 
@@ -51,13 +52,22 @@ class Picture:
         return svg_bundle(self.to_svg()) | {"text/plain": self.to_table()}
 
 
-def draw(subject: "Operand | Atom", title: str = "") -> Picture:
-    """The picture of a layout, a swizzle or an atom; or of a string, as `tilework draw` reads it."""
+def draw(subject: "Operand | Atom | _Tiling", title: str = "") -> Picture:
+    """The picture of a layout, a swizzle, an atom or a tiling; or of a string, as `tilework draw` reads it."""
     if isinstance(subject, Atom):
         return Picture(_core.atom_picture(subject.description), title)
+    if isinstance(subject, _Tiling):
+        return Picture(_core.subject_picture(subject.expression), title)
     if isinstance(subject, str):
         return Picture(_core.subject_picture(subject), title)
     return Picture(_core.term_picture(to_term(subject)), title)
+
+
+def partition_picture(view: ThrMMA | ThrCopy, operand: str, tile: Operand) -> Picture:
+    """One thread's share of `tile`. `operand` is the last letter of `partition_A`, `_B`, `_C`, `_S` or `_D`."""
+    if operand not in ("A", "B", "C", "S", "D"):
+        raise ValueError(f"the operand is A, B or C of a TiledMMA, or S or D of a TiledCopy, and not {operand!r}")
+    return Picture(_core.subject_picture(f"{view.expression}.partition_{operand}({to_term(tile)})"))
 
 
 def bank_picture(layout: Operand, bits: int) -> Picture:
