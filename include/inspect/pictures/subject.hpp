@@ -9,12 +9,16 @@
 namespace tilework {
 namespace detail::calculator {
 
+/// Whether it is one thread's share of a tile, from `partition_A` or its like.
+inline bool is_a_partition(Parsed const& parsed) {
+  return parsed.form == Parsed::Form::member && parsed.name.starts_with("partition_") && parsed.term().is_tuple();
+}
+
 /// A divide or a composition is shown before and after, and a partition on its tile.
 inline Picture picture_of(Parsed const& parsed) {
   if (std::optional<AtomDescription> const atom = description_of(parsed.value)) return picture(*atom);
   std::vector<Parsed> const& operands = parsed.operands;
-  if (parsed.form == Parsed::Form::member && parsed.name.starts_with("partition_") && parsed.term().is_tuple())
-    return share_picture(operands[0].value, parsed.name, operands[1].term());
+  if (is_a_partition(parsed)) return share_picture(operands[0].value, parsed.name, operands[1].term());
   bool const is_a_step = parsed.form == Parsed::Form::call &&
                          (parsed.name == "composition" || parsed.name.ends_with("_divide")) && operands.size() == 2 &&
                          operands[0].term().is_layout() && !operands[1].term().is_composed() &&

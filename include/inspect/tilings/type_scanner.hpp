@@ -7,6 +7,15 @@
 namespace tilework::detail::calculator {
 
 class TypeScanner : protected DataScanner {
+ public:
+  /// The type that all of `text` spells.
+  static SpelledType whole_type(std::string_view text) {
+    TypeScanner scanner(text);
+    SpelledType type = scanner.spelled_type(0);
+    if (scanner.peek() != '\0') scanner.expected("the end");
+    return type;
+  }
+
  protected:
   using DataScanner::DataScanner;
 
