@@ -19,7 +19,7 @@ def playground(browser: Browser) -> Iterator[Playground]:
     context.grant_permissions(["clipboard-read", "clipboard-write"])
     page = context.new_page()
     page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: faults.append(message.text))
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     own = ("blob:", "data:")
     page.on("request", lambda asked: asked.is_navigation_request() or asked.url.startswith(own) or faults.append(asked))

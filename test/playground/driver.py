@@ -11,6 +11,20 @@ PAGE = ROOT / "build/playground/index.html"
 VIEWS = json.loads((ROOT / "tools/playground/page/views.json").read_text(encoding="utf-8"))
 EXAMPLES = [(view, name, fields) for view in VIEWS for name, fields in VIEWS[view]["examples"].items()]
 
+# A point of each cell in the window, near its corner and so beside its label.
+PLACES = """() => {
+  const { left, top, width } = byId("sheet").getBoundingClientRect();
+  const scale = width / viewer.drawing.width;
+  return viewer.drawing.boxes.filter((box) => box[6]).map(([x, y]) => [left + (x + 3) * scale, top + (y + 3) * scale]);
+}"""
+PIXELS = f"""(id) => {{
+  const canvas = byId(id);
+  const {{ left, top }} = canvas.getBoundingClientRect();
+  const {{ data, width }} = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+  const starts = ({PLACES})().map(([x, y]) => 4 * (Math.floor(y - top) * width + Math.floor(x - left)));
+  return starts.map((start) => [...data.slice(start, start + 4)]);
+}}"""
+
 
 def launch(playwright: Playwright) -> Browser:
     return playwright.chromium.launch(executable_path="/usr/bin/chromium-headless-shell")
@@ -47,7 +61,29 @@ class Playground:
         return self.page.text_content(selector) or ""
 
     def cells(self) -> int:
-        return self.page.locator("#sheet .cell").count()
+        return self.page.evaluate("viewer.drawing?.boxes.filter((box) => box[6]).length ?? 0")
+
+    def labels(self) -> list[str]:
+        """The cells', panel after panel and row after row."""
+        boxes = self.page.evaluate("JSON.stringify(viewer.drawing.boxes)")
+        return [" ".join(label[2] for label in box[5]) for box in json.loads(boxes) if box[6]]
+
+    def headings(self) -> str:
+        """The picture's text outside its cells."""
+        return self.page.evaluate("viewer.drawing.labels.map((label) => label[2]).join(' ')")
+
+    def point_at(self, cell: int) -> None:
+        self.page.mouse.move(*self.page.evaluate(f"({PLACES})()[{cell}]"))
+
+    def colours(self, canvas: str) -> list[list[int]]:
+        """What was painted on a canvas at each cell, as red, green, blue and opacity."""
+        return self.page.evaluate(PIXELS, canvas)
+
+    def lit(self) -> list[str]:
+        """The labels of the cells that the veil leaves out."""
+        if self.page.is_hidden("#veil"):
+            return self.labels()
+        return [label for label, colour in zip(self.labels(), self.colours("veil"), strict=True) if colour[3] == 0]
 
     def saved_svg(self) -> str:
         with self.page.expect_download() as download:
@@ -56,4 +92,5 @@ class Playground:
 
     def ask(self, questions: list[dict[str, str]]) -> list[dict[str, Any]]:
         """The replies of the page's own engine, without drawing them."""
-        return self.page.evaluate("(questions) => Promise.all(questions.map((each) => engine.ask(each)))", questions)
+        ask = "async (all) => JSON.stringify(await Promise.all(all.map((each) => engine.ask({...each, form: 'svg'}))))"
+        return json.loads(self.page.evaluate(ask, questions))

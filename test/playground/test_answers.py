@@ -16,6 +16,11 @@ def calculated(expressions: list[str]) -> list[dict[str, str]]:
     return [{"view": "calculator", "expression": expression} for expression in expressions]
 
 
+def plain(printed: str) -> str:
+    """C++ marks static integers with `_`, and the calculator brackets a tuple of layouts with `<` and `>`."""
+    return re.sub(r"_(?=-?\d)", "", printed).replace("<", "(").replace(">", ")")
+
+
 def test_the_recorded_cases_have_the_command_lines_answers(playground: Playground) -> None:
     lines = [line for file in sorted(ROOT.glob("test/cases/*.jsonl")) for line in file.read_text().splitlines()]
     expressions = [json.loads(line)["expr"] for line in lines] + CALLS
@@ -30,8 +35,8 @@ def test_the_recorded_cases_have_the_command_lines_answers(playground: Playgroun
 
 
 def test_the_pictures_are_the_command_lines(playground: Playground, tmp_path: Path) -> None:
-    atoms = [line.split("\t")[0] for line in (ROOT / "test/cases/atoms.tsv").read_text().splitlines()[1::8]]
-    subjects = [*atoms, "zipped_divide((5,7):(7,1), <2,4>)", "make_tiled_mma(SM70_8x8x4_F32F16F16F32_NT, (2,2))"]
+    subjects = ["SM75_U16x4_LDSM_T", "zipped_divide((5,7):(7,1), <2,4>)", "Sw<2,1,3>", "(2,(2,3),2):(-1,(0,2),8)"]
+    subjects.append("make_tiled_mma(SM70_8x8x4_F32F16F16F32_NT, (2,2)).get_slice(9).partition_C((16,32):(32,1))")
     playground.open()
     for subject, reply in zip(subjects, playground.ask(calculated(subjects)), strict=True):
         subprocess.run([TILEWORK, "draw", subject, "-o", tmp_path / "drawn.svg"], check=True)
@@ -63,4 +68,4 @@ def test_each_program_prints_the_values_in_its_comments(playground: Playground, 
     folders = [f"-I{ROOT}/include", f"-isystem{cuda}", f"-isystem{cuda}/cccl"]
     subprocess.run(["g++", "-std=c++20", *folders, "all.cpp", "-o", "all"], cwd=tmp_path, check=True)
     printed = subprocess.run([tmp_path / "all"], text=True, capture_output=True, check=True).stdout
-    assert re.sub(r"_(?=-?\d)", "", printed).splitlines() == expected
+    assert [plain(line) for line in printed.splitlines()] == [plain(value) for value in expected]

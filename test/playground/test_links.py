@@ -24,17 +24,20 @@ def test_a_copied_link_reproduces_the_page(playground: Playground) -> None:
     playground.page.fill("#title", "A & B = 50%+ #1")
     playground.page.click("text=The TiledMMA")
     playground.wait()
-    playground.page.locator(".cell.h9").first.click()
+    playground.point_at(playground.labels().index("T9 V0"))
+    playground.page.mouse.down()
+    playground.page.mouse.up()
     playground.wait()
     playground.page.click("#share")
     playground.page.wait_for_selector("#share:text('Copied')")
     link = playground.page.evaluate("navigator.clipboard.readText()")
     assert link == playground.page.url
-    before = playground.page.inner_html("#answer")
+    before, lit = playground.text("#answer"), playground.lit()
+    assert len(lit) == 16 and all(label.startswith("T9 ") for label in lit)
     assert "What thread 9 holds" in before and "cells stay lit" in before
 
     playground.open(link[link.index("#") :])
-    assert playground.page.inner_html("#answer") == before
+    assert (playground.text("#answer"), playground.lit()) == (before, lit)
     assert playground.page.input_value("#title") == "A & B = 50%+ #1"
 
 
@@ -56,7 +59,7 @@ def test_text_from_a_link_stays_text(playground: Playground, view: str) -> None:
     fields = next(iter(VIEWS[view]["examples"].values()))
     address = "(state) => addressOf(state)"
     playground.open(playground.page.evaluate(address, {"view": view, **fields, "title": HOSTILE}))
-    assert "<img" in playground.text("#sheet")
+    assert "<img" in playground.headings()
     assert playground.page.title().startswith(HOSTILE)
     assert ElementTree.fromstring(playground.saved_svg()).findtext("{*}title") == HOSTILE
     assert playground.page.locator("img").count() == 0

@@ -12,16 +12,6 @@ REFUSED_ON_PURPOSE = {
 }
 
 
-def labels(playground: Playground, selector: str) -> list[str]:
-    join = "(cells) => cells.map((cell) => [...cell.querySelectorAll('text')].map((x) => x.textContent).join(' '))"
-    return playground.page.eval_on_selector_all(selector, join)
-
-
-def lit(playground: Playground) -> int:
-    """The cells that the veil leaves out."""
-    return playground.cells() - (playground.page.get_attribute(".veil", "d") or "").count("M")
-
-
 def test_the_page_is_small() -> None:
     assert PAGE.stat().st_size < 3_000_000
 
@@ -63,18 +53,17 @@ def test_the_answer_follows_the_typing(playground: Playground) -> None:
 
 def test_pointing_lights_a_tile_on_both_sides(playground: Playground) -> None:
     playground.open("#?view=divide&layout=(4,6):(6,1)&operation=zipped_divide&tiler=(2,3)")
-    playground.page.locator(".cell").nth(3).hover()
-    assert lit(playground) == 12
+    playground.point_at(3)
     assert playground.text("#pointed").startswith("Row 0, column 3")
-    assert sorted(map(int, labels(playground, ".g2"))) == sorted([3, 4, 5, 9, 10, 11] * 2)
+    assert sorted(map(int, playground.lit())) == sorted([3, 4, 5, 9, 10, 11] * 2)
 
 
 def test_every_atom_is_listed_and_drawn(playground: Playground) -> None:
     playground.open("#?view=atom")
     names = playground.page.locator("#atoms option").all_text_contents()
     assert len(names) > 100
-    for name, reply in zip(names, playground.ask([{"view": "atom", "atom": name} for name in names]), strict=True):
-        assert "error" not in reply and 0 < reply["cells"] <= 8192, name
+    drawn = "(names) => Promise.all(names.map(async (atom) => 'drawing' in await engine.ask({view: 'atom', atom})))"
+    assert playground.page.evaluate(drawn, names) == [True] * len(names)
     playground.page.fill("#filter", "BF16 16x8x8")
     playground.page.select_option("#atoms", index=0)
     playground.wait()
@@ -90,7 +79,7 @@ def test_a_conflict_is_explained_and_each_cure_has_none(playground: Playground) 
     for caption, count in ("With a swizzle", 0), ("With padding", 0), ("As given", 28):
         playground.page.click(f"#captions :text('{caption}')")
         playground.wait()
-        assert f"bank conflicts: {count}" in playground.text("#sheet")
+        assert f"bank conflicts: {count}" in playground.headings()
 
 
 def test_tma_puts_each_piece_where_its_swizzle_says(playground: Playground) -> None:
@@ -100,10 +89,12 @@ def test_tma_puts_each_piece_where_its_swizzle_says(playground: Playground) -> N
     assert facts["Result"] == "2 boxes of (16,64)"
     assert facts["Tensor map"] == "globalDim {256, 512}, globalStrides {512}, boxDim {64, 16}"
     places = [2048 * (j // 8) + 128 * i + 16 * (j % 8 ^ i % 8) for i in range(16) for j in range(16)]
-    cells = labels(playground, ".cell")
+    cells = playground.labels()
     assert list(map(int, cells[:256])) == places
     assert [cells[256 + place // 16] for place in places] == [f"({i},{8 * j})" for i in range(16) for j in range(16)]
-    assert playground.page.locator(".cell title").all_text_contents()[7:9] == ["box 0", "box 1"]
+    for cell, box in (7, "box 0"), (8, "box 1"):
+        playground.point_at(cell)
+        assert box in playground.text("#pointed")
 
 
 def test_a_refusal_stands_at_its_field(playground: Playground) -> None:
@@ -126,9 +117,11 @@ def test_what_is_too_large_gets_a_sentence(playground: Playground) -> None:
     playground.open("#(4096,4096):(1,4096)")
     assert playground.facts()["Size"] == "16777216"
     assert "a picture has at most 512 rows" in playground.text("#undrawn")
-    playground.fill("expression", "(128,128):(1,128)")
-    assert "16384 cells" in playground.text("#undrawn")
-    assert (playground.cells(), playground.saved_svg().count("class='cell")) == (0, 16384)
+    assert playground.page.is_hidden("#frame") and playground.page.is_disabled("#save")
+    playground.fill("expression", "(256,128):(1,256)")
+    playground.page.eval_on_selector("#frame", "(frame) => frame.scrollTo(1e6, 1e6)")
+    playground.point_at(32767)
+    assert playground.text("#pointed").startswith("Row 255, column 127 · 32767")
     playground.fill("expression", "(" * 3000)
     assert "nested deeper than 64 levels" in playground.text("#mistake")
     playground.fill("expression", "1," * 20000)
@@ -154,28 +147,36 @@ def test_it_works_by_keyboard(playground: Playground) -> None:
     playground.open("#?view=atom&atom=SM75_U32x1_LDSM_N")
     keyboard = playground.page.keyboard
     reached = []
-    while "canvas" not in reached:
+    while "frame" not in reached:
         keyboard.press("Tab")
         reached.append(playground.page.evaluate("document.activeElement.id"))
         assert len(reached) < 40
     assert {"share", "field-atom", "atoms", "title", "save"} <= set(reached)
     for key in ["ArrowDown", "ArrowDown", *["ArrowRight"] * 10, "Enter"]:
         keyboard.press(key)
-    assert playground.text("#pointed").startswith("Row 1, column 2  ·  T5 V0")
+    assert playground.text("#pointed").startswith("Row 1, column 2 · T5 V0")
     keyboard.press("Tab")
     playground.wait()
-    assert lit(playground) == len(labels(playground, ".g5")) == 10
-    playground.page.press("#canvas", "Escape")
+    assert playground.lit() == [f"T5 V{value}" for value in [0, 1, 2, 3, 4, 5, 6, 7, 0, 1]]
+    playground.page.press("#frame", "Escape")
     playground.wait()
-    assert lit(playground) == 128
+    assert len(playground.lit()) == 128
 
 
-@pytest.mark.parametrize("view", VIEWS)
-def test_it_fits_a_narrow_screen_in_the_dark(playground: Playground, view: str) -> None:
+def test_each_view_fits_a_narrow_screen(playground: Playground) -> None:
     playground.page.set_viewport_size({"width": 360, "height": 740})
+    playground.open("#8:1")
+    for view in VIEWS.values():
+        playground.follow(view["name"])
+        assert playground.page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_blank_cells_turn_dark_and_the_others_keep_their_colours(playground: Playground) -> None:
+    playground.open("#composition((2,2):(1,2),1:0)")
+    blue, white = [0x77, 0xAA, 0xDD, 255], [255] * 4
+    assert playground.colours("drawing")[:2] == [blue, white]
+    dark = "matchMedia('(prefers-color-scheme: dark)')"
+    playground.page.evaluate(f"void (turned = new Promise((done) => ({dark}.onchange = () => done())))")
     playground.page.emulate_media(color_scheme="dark")
-    playground.open("#?view=" + view)
-    assert playground.page.evaluate("document.documentElement.scrollWidth") == 360
-    green = "(element, name) => Number(getComputedStyle(element)[name].match(/\\d+/g)[1])"
-    assert playground.page.eval_on_selector("#figure", green, "backgroundColor") < 64
-    assert playground.page.eval_on_selector("#sheet svg > text", green, "fill") > 192
+    playground.page.evaluate("turned")
+    assert playground.colours("drawing")[:2] == [blue, [0x14, 0x19, 0x22, 255]]

@@ -12,7 +12,7 @@ from string import Template
 
 PAGE = Path(__file__).with_name("page")
 # They share one scope, and the last starts the page.
-SCRIPTS = ["dom", "address", "engine", "canvas", "form", "catalogue", "reply", "app"]
+SCRIPTS = ["dom", "address", "engine", "painting", "viewer", "form", "catalogue", "reply", "app"]
 
 
 def read(name: str) -> str:

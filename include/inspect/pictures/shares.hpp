@@ -45,8 +45,7 @@ inline Picture share_picture(Value const& view, std::string const& member, Term 
   int64_t const thread = (mma != nullptr ? mma->thread : std::get<CopyTiling>(view).thread).value();
   Picture picture{member + " of " + layout.to_string() + " for thread " + to_string(thread), std::move(drawn.panels)};
   picture.notes = {
-      "Each cell has its offset. V numbers the thread's values, and those of one index of the share's "
-      "later modes have one colour.",
+      "Each cell has its offset, and V numbers the thread's values. A colour is one pass over the share's mode 0.",
       "share = " + share.at(0).to_string() + " at the offset " + share.at(1).to_string()};
   if (outside > 0)
     picture.notes.push_back(to_string(outside) + " of its values lie outside the tile, and need a predicate.");

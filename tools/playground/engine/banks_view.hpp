@@ -29,8 +29,8 @@ inline std::string first_conflict(VectorAccess const& access, int bits) {
         std::string const where =
             banks == 1 ? "bank " + std::to_string(column)
                        : "banks " + std::to_string(column * banks) + " to " + std::to_string((column + 1) * banks - 1);
-        return "in instruction #" + std::to_string(value / access.vector) + ", " + joined(names) + " want " +
-               std::to_string(words.size()) + " different words of " + where + ", which gives one word a pass";
+        return joined(names) + " want " + std::to_string(words.size()) + " different words of " + where +
+               " in their access #" + std::to_string(value / access.vector) + ", and a bank gives one word a pass";
       }
     }
   }

@@ -3,6 +3,7 @@
 
 #include "algebra_views.hpp"
 #include "banks_view.hpp"
+#include "drawing_data.hpp"
 #include "mma_view.hpp"
 #include "tma_view.hpp"
 
@@ -23,6 +24,15 @@ json catalogue() {
   return {{"atoms", atoms}, {"functions", function_names()}};
 }
 
+/// An MMA's picture has B above C, as on paper. A screen is wide, so A, B and C stand in a row.
+Picture without_empty_corner(Picture picture) {
+  if (picture.panels[0].grid_column == 0) return picture;
+  std::swap(picture.panels[0], picture.panels[1]);
+  int column = 0;
+  for (Picture::Panel& panel : picture.panels) panel.grid_row = 0, panel.grid_column = column++;
+  return picture;
+}
+
 void draw(Answer const& answer, Question const& question, json& reply) {
   if (answer.figures.empty()) return;
   std::size_t chosen = 0;
@@ -34,11 +44,12 @@ void draw(Answer const& answer, Question const& question, json& reply) {
   try {
     if (std::ssize(question.text("title")) > longest_title)
       throw std::invalid_argument("a title has at most " + std::to_string(longest_title) + " bytes");
-    Picture const picture = answer.figures[chosen].draw().titled(question.text("title"));
-    std::size_t cells = 0;
-    for (Picture::Panel const& panel : picture.panels) cells += panel.cells.size();
-    reply["svg"] = to_svg(picture);
-    reply["cells"] = cells;
+    Picture const picture = without_empty_corner(answer.figures[chosen].draw().titled(question.text("title")));
+    if (question.text("form") == "svg") {
+      reply["svg"] = to_svg(picture);
+    } else {
+      reply["drawing"] = drawing_data(picture);
+    }
   } catch (std::invalid_argument const& error) {
     reply["undrawn"] = error.what();
   }

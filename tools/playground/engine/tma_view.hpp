@@ -82,8 +82,8 @@ inline void tma_view(Question const& question, Answer& answer) {
   Program& program = answer.program;
   program.add(
       "alignas(16) static char memory[16];  // stands for the tensor's data, which making the map does not read");
-  program.add("Tensor global = make_tensor(make_gmem_ptr(recast_ptr<" + element.name + ">(memory)), " +
-              literal(global) + ");");
+  program.define("data", "make_gmem_ptr(recast_ptr<" + element.name + ">(memory))");
+  program.add("Tensor global = make_tensor(data, " + literal(global) + ");");
   program.define("shared", literal(shared));
   program.define("load",
                  "make_tma_copy(SM90_TMA_LOAD{}, global, shared" + (tile == _ ? "" : ", " + literal(tile)) + ")");

@@ -39,8 +39,9 @@ function readAddress(hash) {
   }
   const keys = Object.keys(given);
   const strange = keys.filter((key) => !keysOf(view).includes(key));
+  const understood = Object.entries(given).filter(([key]) => keysOf(view).includes(key));
   return {
-    state: keys.length === 0 ? firstExample(view) : { view, ...given },
+    state: keys.length === 0 ? firstExample(view) : { view, ...Object.fromEntries(understood) },
     complaint: strange.length === 0 ? "" : `This view has no field "${strange[0].slice(0, 40)}", which the link gives. It has ${keysOf(view).join(", ")}.`,
   };
 }

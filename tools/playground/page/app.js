@@ -1,7 +1,7 @@
 // Ties the address, the form, the engine and the reply together.
 
 const engine = new Engine();
-const canvas = new Canvas((pin) => {
+const viewer = new Viewer((pin) => {
   const field = VIEWS[state.view].pinned;
   change(field && pin ? { pin, [field]: pin } : { pin });
   showForm(state);
@@ -9,8 +9,8 @@ const canvas = new Canvas((pin) => {
 /** What each view last showed, so that nothing typed is lost by looking at another. */
 const visited = Object.fromEntries(Object.keys(VIEWS).map((view) => [view, firstExample(view)]));
 let state = visited.calculator;
-/** @type {Reply | undefined} */
-let shown;
+/** The state that the answer on the page belongs to. */
+let answered = state;
 let addressTimer = 0;
 
 /** Browsers limit how often a page may change its address, so typing does it after a pause. */
@@ -47,10 +47,11 @@ async function answer(typing) {
   byId("spoken").textContent = reply.error?.sentence ?? reply.facts[0]?.value ?? "";
   const stale = typing && reply.error !== undefined && reply.facts.length === 0 && (reply.error.column > 0 || reply.steps.length === 0);
   byId("answer").classList.toggle("stale", stale);
-  inputById("save").disabled = stale || !reply.svg;
+  inputById("save").disabled = stale || !reply.drawing;
   inputById("copy").disabled = stale;
-  if (!stale) await showReply((shown = reply), canvas, asked.pin ?? "");
-  if (asked === state) flag(byId("answer"), "aria-busy", false);
+  answered = asked;
+  if (!stale) showReply(reply, viewer, asked.pin ?? "");
+  flag(byId("answer"), "aria-busy", false);
 }
 
 /** @param {State} fields */
@@ -77,9 +78,8 @@ function followAddress() {
     byId("examples").replaceChildren(...Object.entries(view.examples).map((example) => make("li", {}, link(example))));
   }
   showForm(state);
-  canvas.zoom();
+  viewer.reset();
   answer(false);
-  byId("views").querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "nearest" });
 }
 
 /** @param {string} id The button's. @param {() => string} text */
@@ -97,9 +97,11 @@ function copyOnClick(id, text) {
   });
 }
 
-function saveSvg() {
-  const address = URL.createObjectURL(new Blob([shown?.svg ?? ""], { type: "image/svg+xml" }));
-  make("a", { href: address, download: `tilework-${state.view}.svg` }).click();
+async function saveSvg() {
+  const question = { ...answered, form: "svg" };
+  const { svg } = await engine.ask(question);
+  const address = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
+  make("a", { href: address, download: `tilework-${answered.view}.svg` }).click();
   setTimeout(URL.revokeObjectURL, 60000, address);
 }
 
@@ -111,14 +113,16 @@ byId("form").addEventListener("input", ({ target }) => {
 });
 byId("title").addEventListener("input", () => change({ title: inputById("title").value }));
 byId("captions").addEventListener("click", ({ target }) => {
-  if (target instanceof HTMLButtonElement) change({ figure: target.value === "0" ? "" : target.value });
+  if (!(target instanceof HTMLButtonElement)) return;
+  viewer.reset();
+  change({ figure: target.value === "0" ? "" : target.value });
 });
-byId("smaller").addEventListener("click", () => canvas.zoom(0.8));
-byId("larger").addEventListener("click", () => canvas.zoom(1.25));
-byId("fit").addEventListener("click", () => canvas.zoom());
+byId("smaller").addEventListener("click", () => viewer.zoom(0.8));
+byId("larger").addEventListener("click", () => viewer.zoom(1.25));
+byId("fit").addEventListener("click", () => viewer.zoom());
 byId("save").addEventListener("click", saveSvg);
 copyOnClick("share", () => new URL(addressOf(state), location.href).href);
-copyOnClick("copy", () => shown?.program ?? "");
+copyOnClick("copy", () => byId("program").textContent);
 // Before a link is followed, so that Back returns to all that was typed.
 window.addEventListener("click", writeAddress, { capture: true });
 window.addEventListener("blur", writeAddress);

@@ -5,7 +5,7 @@ function controlFor(field) {
   const shared = { id: "field-" + field.key, name: field.key };
   if (field.choices) return make("select", shared, ...field.choices.map((choice) => make("option", {}, choice)));
   const typed = { ...shared, placeholder: field.placeholder, spellcheck: "false", autocapitalize: "off", autocorrect: "off" };
-  return field.lines ? make("textarea", { ...typed, rows: String(field.lines) }) : make("input", { ...typed, list: field.list });
+  return field.lines ? make("textarea", { ...typed, rows: String(field.lines), style: `--lines: ${field.lines}` }) : make("input", { ...typed, list: field.list });
 }
 
 /** Builds the form anew only for another view, so that the focus stays. @param {State} state */

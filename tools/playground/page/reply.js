@@ -1,8 +1,5 @@
 // The engine's reply on the page: its facts, steps, program and picture.
 
-/** More cells take a browser seconds to lay out. They can still be saved. */
-const MOST_CELLS_SHOWN = 8192;
-
 /** @param {string} program */
 function highlighted(program) {
   // With two groups, `split` gives plain text, a comment and a keyword in turn.
@@ -23,10 +20,10 @@ function showCaptions({ figures, figure }) {
 
 /**
  * @param {Reply} reply
- * @param {Canvas} canvas
+ * @param {Viewer} viewer
  * @param {string} pin
  */
-async function showReply(reply, canvas, pin) {
+function showReply(reply, viewer, pin) {
   byId("result").hidden = reply.facts.length === 0;
   byId("facts").replaceChildren(...reply.facts.flatMap(({ label, value }) => [make("dt", {}, label), make("dd", {}, value)]));
   byId("working").hidden = reply.steps.length === 0;
@@ -34,11 +31,9 @@ async function showReply(reply, canvas, pin) {
   byId("source").hidden = !reply.program;
   byId("program").replaceChildren(...highlighted(reply.program));
 
-  const tooMany = `this picture has ${reply.cells} cells, and the page shows up to ${MOST_CELLS_SHOWN}; save it as SVG, or draw a part`;
-  const undrawn = reply.undrawn ?? ((reply.cells ?? 0) > MOST_CELLS_SHOWN ? tooMany : "");
   byId("figure").hidden = reply.figures.length === 0;
-  byId("undrawn").hidden = !undrawn;
-  byId("undrawn").textContent = `Not drawn: ${undrawn}.`;
+  byId("undrawn").hidden = !reply.undrawn;
+  byId("undrawn").textContent = `Not drawn: ${reply.undrawn}.`;
   showCaptions(reply);
-  await canvas.show(undrawn ? "" : (reply.svg ?? ""), pin);
+  viewer.show(reply.drawing, pin);
 }

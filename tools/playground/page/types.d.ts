@@ -32,6 +32,22 @@ interface Mistake {
   sentence: string;
 }
 
+/** The anchor is 0, 1 or 2 for the start, the middle or the end. */
+type Label = [x: number, baseline: number, line: string, anchor: number, size: number];
+/** Pointing at it lights the cells that are in its first group. */
+type Cell = [row: string, column: string, note: string, groups: number[]];
+/** A cell, or a colour of the legend. */
+type Box = [x: number, y: number, width: number, height: number, colour: string, labels: Label[], cell: Cell | null];
+
+interface Drawing {
+  title: string;
+  width: number;
+  height: number;
+  boxes: Box[];
+  rules: [x: number, y: number, toX: number, toY: number, weight: number][];
+  labels: Label[];
+}
+
 /** What engine/main.cpp answers. */
 interface Reply {
   facts: { label: string; value: string }[];
@@ -39,8 +55,9 @@ interface Reply {
   program: string;
   figures: string[];
   figure?: number;
+  drawing?: Drawing;
+  /** In the place of `drawing`, if the question has `form: "svg"`. */
   svg?: string;
-  cells?: number;
   undrawn?: string;
   error?: Mistake;
 }
