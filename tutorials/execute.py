@@ -25,5 +25,8 @@ for path in arguments.notebooks:
         client = NotebookClient(notebook, config=config, timeout=300, record_timing=False, skip_cells_with_tag=skipped)
         client.execute(cwd=path.parent)
     if arguments.update:
+        for cell in notebook.cells:
+            if cell.cell_type == "code" and cell.source.startswith("%%tilework"):
+                cell.metadata.magics_language = "cpp"  # so that nbconvert highlights it as C++
         nbformat.write(notebook, path)
     print(f"{path.name}: {time.monotonic() - start:.0f} s", flush=True)
