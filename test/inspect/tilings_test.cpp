@@ -164,7 +164,7 @@ TEST(Tilings, EveryAtomOfTheCatalogueTiles) {
 
 TEST(Tilings, ARefusalNamesItsCause) {
   std::string const mma = "mma = make_tiled_mma(SM80_16x8x16_F32F16F16F32_TN, (2,2)); ";
-  for (auto const& [expression, cause] : std::initializer_list<std::pair<std::string, char const*>>{
+  for (auto const& refusal : std::initializer_list<std::pair<std::string, char const*>>{
            {mma + "mma.get_slice(128)", "thread 128 is not one of the tiling's 128 threads"},
            {mma + "mma.partition_A((32,16))", "write get_slice(thread).partition_A"},
            {mma + "mma.get_slice(0).partition_C((16,16))", "smaller than the 32x16 that the TiledMMA covers"},
@@ -179,7 +179,7 @@ TEST(Tilings, ARefusalNamesItsCause) {
            {"Copy_Atom<SM75_U16x8_LDSM_T, float>",
             "Copy_Atom<SM75_U16x8_LDSM_T,float>: the instruction deals out pieces of 16 bits"},
            {"Copy_Atom<UniversalCopy<half_t>, float>", "no whole number of 32-bit elements"}}) {
-    EXPECT_REFUSED(answer(expression), cause);
+    EXPECT_REFUSED(answer(refusal.first), refusal.second);
   }
   EXPECT_ERROR(SyntaxError, answer("make_tiled_mma(SM61_DP4)"),
                "column 16: no atom is named `SM61_DP4`; the nearest are SM61_DP4A");

@@ -97,6 +97,20 @@ def test_tma_puts_each_piece_where_its_swizzle_says(playground: Playground) -> N
         assert box in playground.text("#pointed")
 
 
+def test_tma_refuses_a_tile_that_no_kernel_could_have(playground: Playground) -> None:
+    causes = {
+        "(32,32):(-32,1)": "negative stride",
+        "(32,32):(0,1)": "each at an offset of its own",
+        "(1024,64):(64,1)": "larger than the 228 KB",
+        "Sw<1,2,3> o 4 o (8,8):(8,1)": "must start at the offset 0",
+        "Sw<3,3,3> o (8,32):(32,1)": "the hardware cannot undo Sw<3,3,3>",
+    }
+    playground.open("#8:1")
+    question = {"view": "tma", "global": "(1024,96):(96,1)", "element": "float"}
+    for cause, reply in zip(causes.values(), playground.ask([{**question, "shared": x} for x in causes]), strict=True):
+        assert reply["error"]["field"] == "shared" and cause in reply["error"]["sentence"]
+
+
 def test_a_refusal_stands_at_its_field(playground: Playground) -> None:
     playground.open("#?view=mma")
     for field, text, sentence in [

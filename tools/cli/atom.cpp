@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "commands.hpp"
-#include "inspect/pictures/subject.hpp"
+#include "inspect/expression.hpp"
 
 namespace {
 
@@ -105,7 +105,8 @@ void list() {
 int cli::atom(std::string const& name) {
   namespace calculator = tilework::detail::calculator;
   if (name.empty()) return list(), 0;
-  calculator::Value const value = calculator::read_subject(name).value;
+  if (name.find_first_of("(<:{=") == std::string::npos) return show(tilework::find_atom(name), false), 0;
+  calculator::Value const value = calculator::value_of(name);
   std::optional<AtomDescription> const atom = calculator::description_of(value);
   if (!atom) throw std::invalid_argument(calculator::text_of(value) + " is neither an atom nor a tiling");
   show(*atom,

@@ -18,8 +18,8 @@ class CopyTiling {
   Term tiler;                     ///< the tile
   std::optional<int64_t> thread;  ///< set by `slice`
 
-  CopyTiling(CopyAtom of, Term const& thread_values, Term const& tile)
-      : atom(std::move(of)), layout(thread_values), tiler(tile) {
+  CopyTiling(CopyAtom of, Term thread_values, Term tile)
+      : atom(std::move(of)), layout(std::move(thread_values)), tiler(std::move(tile)) {
     if (!layout.is_plain_layout() || layout.modes().size() != 2 || count_of(layout) == 0)
       throw LayoutError(layout.to_string() + " is not a layout with the two modes (thread, value)");
     if (!tiler.is_tuple() || tiler.modes().empty() || count_of(tile_shape()) == 0)

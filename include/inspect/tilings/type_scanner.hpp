@@ -49,9 +49,10 @@ class TypeScanner : protected DataScanner {
 
   SpelledType spelled_type(int depth) {
     if (depth > ExpressionLimits::nesting) too_deep();
-    accept_text("std::");
     SpelledType type{name()};
+    while (accept_text("::")) type.name = name();  // a namespace says nothing here
     if (type.name.empty()) expected("a type");
+    for (std::string word = name(); !word.empty(); word = name()) type.name += " " + word;
     if (!accept('<')) return type;
     while (!accept('>')) {
       type.arguments.push_back(spelled_type(depth + 1));

@@ -39,7 +39,9 @@ inline ElementType element_type(SpelledType const& type) {
         element_types<half_t, bfloat16_t, float, tfloat32_t, double, float_e4m3_t, float_e5m2_t, std::int8_t,
                       std::uint8_t, std::int16_t, std::uint16_t, std::int32_t, std::uint32_t, std::int64_t,
                       std::uint64_t, uint128_t, int4_t, uint4_t, int2_t, uint2_t, uint1_t, char>();
-    all.insert(all.end(), {{"int", 32}, {"unsigned", 32}, {"half", 16}, {"__half", 16}, {"__nv_bfloat16", 16}});
+    all.insert(
+        all.end(),
+        {{"int", 32}, {"unsigned", 32}, {"unsigned int", 32}, {"half", 16}, {"__half", 16}, {"__nv_bfloat16", 16}});
     all.insert(all.end(), {{"float2", 64}, {"int2", 64}, {"uint2", 64}});
     all.insert(all.end(), {{"float4", 128}, {"int4", 128}, {"uint4", 128}});
     for (int bits = 1; bits <= 128; bits *= 2) {

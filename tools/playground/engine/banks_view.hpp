@@ -44,7 +44,8 @@ inline Picture accesses_picture(std::vector<VectorAccess> const& accesses, int b
   for (VectorAccess const& access : accesses) {
     Picture one = access_picture(moved(access.layout), bits, access.vector);
     one.panels[0].heading = one.title + "\n" + one.panels[0].heading;
-    one.panels[0].grid_row = int(whole.panels.size());
+    bool const narrow = bits * std::min(accesses.front().vector, accesses.back().vector) >= 64;
+    (narrow ? one.panels[0].grid_column : one.panels[0].grid_row) = int(whole.panels.size());
     whole.panels.push_back(std::move(one.panels[0]));
     if (one.legend.size() > whole.legend.size()) whole.legend = one.legend;
     whole.notes = one.notes;
@@ -70,7 +71,10 @@ inline void state_cure(std::string const& how, std::vector<VectorAccess> const& 
 /// Fields: `bits`; `access` and `vector`; `access2` and `vector2`; `tile`.
 inline void banks_view(Question const& question, Answer& answer) {
   int const bits = question.number("bits", 1, 128);
-  std::string const element = "uint_bit_t<" + std::to_string(bits) + ">";
+  auto const show_count = [&](std::string const& layout, int vector, int64_t count) {
+    answer.program.show(
+        "bank_conflicts<uint_bit_t<" + std::to_string(bits) + ">>(" + layout + ", " + literal(vector) + ")", count);
+  };
   std::vector<VectorAccess> accesses;
   std::vector<std::string> names;
   std::vector<Answer::Fact> causes;
@@ -86,7 +90,7 @@ inline void banks_view(Question const& question, Answer& answer) {
     names.push_back(field);
     if (count > 0) causes.push_back({suffix.empty() ? "Why" : "Why, in the second", first_conflict(access, bits)});
     answer.program.define(field, literal(access.layout));
-    answer.program.show("bank_conflicts<" + element + ">(" + field + ", " + literal(access.vector) + ")", count);
+    show_count(field, access.vector, count);
   }
   answer.facts.push_back(
       {"Result", total == 0 ? "No bank conflicts" : counted(total, "bank conflict", "bank conflicts")});
@@ -103,9 +107,7 @@ inline void banks_view(Question const& question, Answer& answer) {
     for (std::size_t i = 0; i < accesses.size(); ++i) {
       std::string const plain =
           accesses[i].layout.is_composed() ? literal(detail::without_swizzle(accesses[i].layout)) : names[i];
-      answer.program.show(
-          "bank_conflicts<" + element + ">(composition(swizzle, " + plain + "), " + literal(accesses[i].vector) + ")",
-          0);
+      show_count("composition(swizzle, " + plain + ")", accesses[i].vector, 0);
     }
   }
   if (cures.padded)

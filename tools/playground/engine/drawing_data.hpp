@@ -3,7 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "inspect/pictures.hpp"
+#include "inspect/pictures/drawing.hpp"
 
 namespace playground {
 

@@ -39,9 +39,22 @@ inline void state_tensor_map(detail::TmaTensor const& tensor, Term const& box, A
                                             "}, boxDim {" + joined(boxes) + "}"});
 }
 
+/// What a kernel's author would never write, and so `make_tma_copy` does not test.
+inline void require_shared_tile(Term const& shared, int bits) {
+  constexpr int64_t most_bytes = 228 << 10;
+  Term const plain = detail::without_swizzle(shared);
+  if (!plain.is_plain_layout()) throw LayoutError("the tile must start at the offset 0, under a swizzle or none");
+  for (Term const& mode : flatten(plain).modes()) {
+    if (stride(mode).integer() < 0) throw LayoutError("the tile has a negative stride");
+  }
+  if (std::max(cosize(plain).integer(), detail::count_of(plain)) > 8 * most_bytes / bits)
+    throw LayoutError("the tile is larger than the 228 KB of shared memory that a multiprocessor has");
+  if (detail::count_of(plain) == 0 || is_injective(plain) == 0)
+    throw LayoutError("the tile must have elements, each at an offset of its own");
+}
+
 /// Fields: `element`, `global`, `shared` and `tile`.
 inline void tma_view(Question const& question, Answer& answer) {
-  constexpr int most_bytes = 228 << 10;
   ElementType const element = question.element("element");
   if (element.bits > 64) throw FieldError("element", "an element has at most 8 bytes; recast the tensor");
   Term const global = question.layout("global");
@@ -50,12 +63,7 @@ inline void tma_view(Question const& question, Answer& answer) {
   blame("global", [&] { return Term::nest({global}), cosize(global).integer(); });
   blame("tile", [&] { return tile == _ ? 0 : detail::count_of(tile); });
 
-  int64_t const count = blame("shared", [&] { return std::max(cosize(shared).integer(), detail::count_of(shared)); });
-  if (count > int64_t(8) * most_bytes / element.bits)
-    throw FieldError("shared", "the tile is larger than the 228 KB of shared memory that a multiprocessor has");
-  if (blame("shared", [&] { return detail::count_of(shared) == 0 || is_injective(shared) == 0; }))
-    throw FieldError("shared", "the tile must have elements, each at an offset of its own");
-  if (shared.is_composed() && shared.parts()[1] != 0) throw FieldError("shared", "the tile must start at the offset 0");
+  blame("shared", [&] { require_shared_tile(shared, element.bits); });
   Term const box = blame("shared", [&] {
     return detail::perform<detail::op::tma_box>(shared, Term::tuple({shape(global), tile, element.bits, 1}));
   });
@@ -74,8 +82,6 @@ inline void tma_view(Question const& question, Answer& answer) {
   Term const rising = detail::perform<detail::op::make_layout_like>(plain);
   Term const by_offset = composition(plain, right_inverse(rising));
   for (int64_t i = 0; i < boxes; ++i) starts.push_back(by_offset(i * box_size).integer());
-  if (!std::is_sorted(starts.begin(), starts.end()) || starts[0] != 0)
-    throw FieldError("shared", "the tile has a negative stride");
   answer.figures.push_back(
       {"The boxes", TmaPicture(shared, element.bits, starts, box.at(0).at(box.at(1).at(0).integer()).integer())});
 

@@ -55,7 +55,7 @@ function paintDrawing(element, drawing, viewport) {
     write(context, boxes.filter((box) => !isBlank(box)).flatMap((box) => box[5]), "#000");
     write(context, boxes.filter(isBlank).flatMap((box) => box[5]), styled("--muted"));
   }
-  context.strokeStyle = styled("--rule");
+  context.strokeStyle = "#000";
   for (const [x, y, toX, toY, weight] of drawing.rules) {
     context.lineWidth = weight;
     context.stroke(new Path2D(`M${x} ${y}L${toX} ${toY}`));
