@@ -118,6 +118,7 @@ def test_a_refusal_stands_at_its_field(playground: Playground) -> None:
         ("permutation", "<24,_,_>", "24 is no multiple of the 16 elements"),
         ("tile", "(8,8):(8,1)", "smaller than the 16x16"),
         ("element", "fp16", "the width of the type `fp16` is unknown"),
+        ("tile", "", "this is needed"),
         ("copy", "SM61_DP4A", "SM61_DP4A multiplies"),
     ]:
         before = playground.page.input_value(f"#field-{field}")
@@ -136,6 +137,8 @@ def test_what_is_too_large_gets_a_sentence(playground: Playground) -> None:
     playground.page.eval_on_selector("#frame", "(frame) => frame.scrollTo(1e6, 1e6)")
     playground.point_at(32767)
     assert playground.text("#pointed").startswith("Row 255, column 127 · 32767")
+    playground.page.click("#fit")
+    assert playground.page.eval_on_selector("#frame", "(frame) => frame.scrollHeight - frame.clientHeight") == 0
     playground.fill("expression", "(" * 3000)
     assert "nested deeper than 64 levels" in playground.text("#mistake")
     playground.fill("expression", "1," * 20000)

@@ -33,7 +33,8 @@ expect 0 '*destination  0 *1            T0 V1  T4 V1  T8 V1 *' "tilework atom SM
 expect 0 '*m64n24k16.f32.f16.f16*in shared memory*63  T124 V2-3 *' "tilework atom 'SM90_64xNxK_RS<24,float,half_t>'"
 expect 0 '*stmatrix*x4.trans*' "tilework atom SM90_U16x8_STSM_T"
 expect 0 '*ld.global.nc*' "tilework atom 'SM50_LOAD_READONLY<uint128_t>'"
-expect 1 $'error: no atom is named `dp4a`; the nearest are\n  SM61_DP4A' "tilework atom dp4a"expect 1 $'error: no atom is named `16x8x4_F64`; the nearest are\n  SM90_16x8x4_F64*' "tilework atom 16x8x4_F64"
+expect 1 $'error: no atom is named `dp4a`; the nearest are\n  SM61_DP4A' "tilework atom dp4a"
+expect 1 $'error: no atom is named `16x8x4_F64`; the nearest are\n  SM90_16x8x4_F64*' "tilework atom 16x8x4_F64"
 expect 0 '*ld.global.nc*' "tilework atom 'SM50_LOAD_READONLY<unsigned long long>'"
 expect 0 'Copy_Atom<DefaultCopy,half_t>' "tilework eval 'cute::Copy_Atom<cute::DefaultCopy, cutlass::half_t>{}'"
 

@@ -24,9 +24,11 @@ json catalogue() {
   return {{"atoms", atoms}, {"functions", function_names()}};
 }
 
-/// An MMA's picture has B above C, as on paper. A screen is wide, so A, B and C stand in a row.
+/// An MMA's picture has B above C, as on paper. A screen is wide, so A, B and C stand in a row if they fit.
 Picture without_empty_corner(Picture picture) {
-  if (picture.panels[0].grid_column == 0) return picture;
+  std::size_t columns = 0;
+  for (Picture::Panel const& panel : picture.panels) columns += panel.columns.size();
+  if (picture.panels[0].grid_column == 0 || columns > 56) return picture;
   std::swap(picture.panels[0], picture.panels[1]);
   int column = 0;
   for (Picture::Panel& panel : picture.panels) panel.grid_row = 0, panel.grid_column = column++;

@@ -10,7 +10,7 @@ class MmaView {
  public:
   static void fill(Question const& question, Answer& answer) {
     MmaView view(question, answer);
-    if (!question.has("tile")) return;
+    if (!question.has("tile") && !question.has("copy")) return;
     view.partition();
     if (question.has("copy")) view.feed();
   }
@@ -73,9 +73,9 @@ class MmaView {
     element_ = TypeScanner::whole_type(question_.has("element") ? question_.element("element").name : operand.type);
     Value const named = question_.parsed("copy").value;
     CopyTiling const copy = blame("copy", [&] {
-      auto const* atom = std::get_if<CopyAtom>(&named);
-      return tiled(atom != nullptr ? *atom
-                                   : CopyAtom(as<NamedOperation>(named, "an operation that copies").spelled, element_));
+      if (std::holds_alternative<CopyAtom>(named))
+        throw LayoutError("write the operation alone here, and its element in the field for that");
+      return tiled(CopyAtom(as<NamedOperation>(named, "an operation that copies").spelled, element_));
     });
     CopySideName const side = shared_side(copy.atom);
     bool const loads = side == CopySideName::source;

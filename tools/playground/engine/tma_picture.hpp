@@ -79,6 +79,7 @@ class TmaPicture {
   Picture::Panel memory_panel(int64_t rows) const {
     std::vector<Picture::Tick> down;
     std::vector<Picture::Tick> across;
+    down.reserve(rows);
     for (int64_t row = 0; row < rows; ++row)
       down.push_back(
           {std::to_string(128 * row), std::binary_search(starts_.begin(), starts_.end(), 8 * piece_ * row) ? 2 : 0});

@@ -77,11 +77,11 @@ inline void tma_view(Question const& question, Answer& answer) {
   state_tensor_map(blame("global", [&] { return addressed(global, element.bits, box); }), box, answer);
 
   // A box is compact, so in rising order each next box starts at the first offset after the one before.
-  std::vector<int64_t> starts;
+  std::vector<int64_t> starts(boxes);
   Term const plain = detail::without_swizzle(shared);
   Term const rising = detail::perform<detail::op::make_layout_like>(plain);
   Term const by_offset = composition(plain, right_inverse(rising));
-  for (int64_t i = 0; i < boxes; ++i) starts.push_back(by_offset(i * box_size).integer());
+  for (int64_t i = 0; i < boxes; ++i) starts[i] = by_offset(i * box_size).integer();
   answer.figures.push_back(
       {"The boxes", TmaPicture(shared, element.bits, starts, box.at(0).at(box.at(1).at(0).integer()).integer())});
 

@@ -1,4 +1,4 @@
-// The state of the page as the part of its address from `#` on. People keep these, so docs/playground.md fixes the form.
+// The page's state as its address from `#` on. People keep these, so docs/playground.md fixes the form.
 
 /** @param {string} view */
 function keysOf(view) {
@@ -35,13 +35,19 @@ function readAddress(hash) {
   const { view = "calculator", ...given } = Object.fromEntries(new URLSearchParams(query));
   if (!Object.hasOwn(VIEWS, view)) {
     const known = Object.keys(VIEWS).join(", ");
-    return { state: firstExample("calculator"), complaint: `The link asks for the view "${view.slice(0, 40)}". The views are ${known}.` };
+    return {
+      state: firstExample("calculator"),
+      complaint: `The link asks for the view "${view.slice(0, 40)}". The views are ${known}.`,
+    };
   }
   const keys = Object.keys(given);
   const strange = keys.filter((key) => !keysOf(view).includes(key));
   const understood = Object.entries(given).filter(([key]) => keysOf(view).includes(key));
   return {
     state: keys.length === 0 ? firstExample(view) : { view, ...Object.fromEntries(understood) },
-    complaint: strange.length === 0 ? "" : `This view has no field "${strange[0].slice(0, 40)}", which the link gives. It has ${keysOf(view).join(", ")}.`,
+    complaint:
+      strange.length === 0
+        ? ""
+        : `This view has no field "${strange[0].slice(0, 40)}", which the link gives. It has ${keysOf(view).join(", ")}.`,
   };
 }

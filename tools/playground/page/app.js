@@ -28,9 +28,12 @@ function markLinks() {
     flag(byId("views").children[i], "aria-current", view === state.view);
   });
   const bare = addressOf({ ...state, title: "", figure: "", pin: "" });
-  for (const link of byId("examples").querySelectorAll("a")) flag(link, "aria-current", link.getAttribute("href") === bare);
+  for (const link of byId("examples").querySelectorAll("a"))
+    flag(link, "aria-current", link.getAttribute("href") === bare);
   inputById("atoms").value = state.atom ?? "";
-  document.title = [state.title?.slice(0, 100), VIEWS[state.view].name, "Tilework playground"].filter(Boolean).join(" · ");
+  document.title = [state.title?.slice(0, 100), VIEWS[state.view].name, "Tilework playground"]
+    .filter(Boolean)
+    .join(" · ");
 }
 
 /** @param {boolean} typing While a slip is being typed, the last answer stays in view, faded. */
@@ -40,12 +43,22 @@ async function answer(typing) {
   flag(byId("answer"), "aria-busy", true);
   const reply = await engine.askLatest(asked).catch(
     /** @returns {Reply} */
-    (error) => ({ facts: [], steps: [], program: "", figures: [], error: { field: "", column: 0, sentence: error.message } }),
+    (error) => ({
+      facts: [],
+      steps: [],
+      program: "",
+      figures: [],
+      error: { field: "", column: 0, sentence: error.message },
+    }),
   );
   if (!reply) return;
   showMistake(reply.error, asked);
   byId("spoken").textContent = reply.error?.sentence ?? reply.facts[0]?.value ?? "";
-  const stale = typing && reply.error !== undefined && reply.facts.length === 0 && (reply.error.column > 0 || reply.steps.length === 0);
+  const stale =
+    typing &&
+    reply.error !== undefined &&
+    reply.facts.length === 0 &&
+    (reply.error.column > 0 || reply.steps.length === 0);
   byId("answer").classList.toggle("stale", stale);
   inputById("save").disabled = stale || !reply.drawing;
   inputById("copy").disabled = stale;
@@ -74,7 +87,8 @@ function followAddress() {
   if (byId("form").dataset.view !== state.view) {
     byId("purpose").textContent = view.purpose;
     byId("catalogue").hidden = state.view !== "atom";
-    const link = (/** @type {[string, State]} */ [name, fields]) => make("a", { href: addressOf({ ...fields, view: state.view }) }, name);
+    const link = (/** @type {[string, State]} */ [name, fields]) =>
+      make("a", { href: addressOf({ ...fields, view: state.view }) }, name);
     byId("examples").replaceChildren(...Object.entries(view.examples).map((example) => make("li", {}, link(example))));
   }
   showForm(state);
@@ -119,7 +133,7 @@ byId("captions").addEventListener("click", ({ target }) => {
 });
 byId("smaller").addEventListener("click", () => viewer.zoom(0.8));
 byId("larger").addEventListener("click", () => viewer.zoom(1.25));
-byId("fit").addEventListener("click", () => viewer.zoom());
+byId("fit").addEventListener("click", () => viewer.fit());
 byId("save").addEventListener("click", saveSvg);
 copyOnClick("share", () => new URL(addressOf(state), location.href).href);
 copyOnClick("copy", () => byId("program").textContent);

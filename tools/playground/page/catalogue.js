@@ -13,8 +13,12 @@ function showCatalogue({ atoms, functions }, onChoice) {
   const list = inputById("atoms");
   const filter = () => {
     const words = inputById("filter").value.toLowerCase().split(/\s+/);
-    const matching = atoms.filter((atom) => words.every((word) => `${atom.name} ${atom.instruction}`.toLowerCase().includes(word)));
-    list.replaceChildren(...(matching.length > 0 ? options(matching) : [make("option", { disabled: "" }, "No atom has all those words")]));
+    const matching = atoms.filter((atom) =>
+      words.every((word) => `${atom.name} ${atom.instruction}`.toLowerCase().includes(word)),
+    );
+    list.replaceChildren(
+      ...(matching.length > 0 ? options(matching) : [make("option", { disabled: "" }, "No atom has all those words")]),
+    );
   };
   byId("filter").addEventListener("input", filter);
   list.addEventListener("change", () => onChoice(list.value));

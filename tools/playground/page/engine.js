@@ -52,7 +52,8 @@ class Engine {
     return new Promise((resolve, reject) => {
       const worker = new Worker(this.#address);
       worker.onmessage = () => resolve(worker);
-      worker.onerror = (event) => reject(new Error(`this browser could not start the WebAssembly engine (${event.message})`));
+      worker.onerror = (event) =>
+        reject(new Error(`this browser could not start the WebAssembly engine (${event.message})`));
     });
   }
 

@@ -4,8 +4,16 @@
 function controlFor(field) {
   const shared = { id: "field-" + field.key, name: field.key };
   if (field.choices) return make("select", shared, ...field.choices.map((choice) => make("option", {}, choice)));
-  const typed = { ...shared, placeholder: field.placeholder, spellcheck: "false", autocapitalize: "off", autocorrect: "off" };
-  return field.lines ? make("textarea", { ...typed, rows: String(field.lines), style: `--lines: ${field.lines}` }) : make("input", { ...typed, list: field.list });
+  const typed = {
+    ...shared,
+    placeholder: field.placeholder,
+    spellcheck: "false",
+    autocapitalize: "off",
+    autocorrect: "off",
+  };
+  return field.lines
+    ? make("textarea", { ...typed, rows: String(field.lines), style: `--lines: ${field.lines}` })
+    : make("input", { ...typed, list: field.list });
 }
 
 /** Builds the form anew only for another view, so that the focus stays. @param {State} state */
@@ -34,7 +42,10 @@ function excerpt(text, column) {
   const reach = 36;
   const letters = [...text.slice(0, 2 * (column + reach))];
   const before = letters.slice(Math.max(column - 1 - reach, 0), column - 1).join("");
-  const [marked = "", ...after] = letters.slice(column - 1, column + reach).join("").split("\n")[0];
+  const [marked = "", ...after] = letters
+    .slice(column - 1, column + reach)
+    .join("")
+    .split("\n")[0];
   return make("code", {}, before.slice(before.lastIndexOf("\n") + 1), make("mark", {}, marked || " "), after.join(""));
 }
 

@@ -18,7 +18,10 @@ function prepared(element, { left, top, width, height, scale }) {
 
 /** @param {Drawing} drawing @param {Viewport} viewport */
 function boxesInView({ boxes }, { left, top, width, height, scale }) {
-  return boxes.filter(([x, y, across, down]) => (x + across) * scale > left && x * scale < left + width && (y + down) * scale > top && y * scale < top + height);
+  return boxes.filter(
+    ([x, y, across, down]) =>
+      (x + across) * scale > left && x * scale < left + width && (y + down) * scale > top && y * scale < top + height,
+  );
 }
 
 /** A value of style.css, in the light or in the dark. @param {string} name */
@@ -39,7 +42,12 @@ function write(context, labels, colour) {
   }
 }
 
-/** Blank cells take the page's colours, and the others keep theirs. @param {HTMLCanvasElement} element @param {Drawing} drawing @param {Viewport} viewport */
+/**
+ * Blank cells take the page's colours, and the others keep theirs.
+ * @param {HTMLCanvasElement} element
+ * @param {Drawing} drawing
+ * @param {Viewport} viewport
+ */
 function paintDrawing(element, drawing, viewport) {
   const context = prepared(element, viewport);
   const boxes = boxesInView(drawing, viewport);
@@ -52,8 +60,16 @@ function paintDrawing(element, drawing, viewport) {
     context.strokeRect(box[0], box[1], box[2], box[3]);
   }
   if (viewport.scale >= 0.4) {
-    write(context, boxes.filter((box) => !isBlank(box)).flatMap((box) => box[5]), "#000");
-    write(context, boxes.filter(isBlank).flatMap((box) => box[5]), styled("--muted"));
+    write(
+      context,
+      boxes.filter((box) => !isBlank(box)).flatMap((box) => box[5]),
+      "#000",
+    );
+    write(
+      context,
+      boxes.filter(isBlank).flatMap((box) => box[5]),
+      styled("--muted"),
+    );
   }
   context.strokeStyle = "#000";
   for (const [x, y, toX, toY, weight] of drawing.rules) {

@@ -4,7 +4,9 @@
 function highlighted(program) {
   // With two groups, `split` gives plain text, a comment and a keyword in turn.
   const pieces = program.split(/(\/\/.*)|(#include|\b(?:auto|using|namespace|int|static|char|alignas|decltype)\b)/);
-  return pieces.flatMap((piece, i) => (!piece ? [] : i % 3 === 0 ? piece : make("span", { class: i % 3 === 1 ? "comment" : "keyword" }, piece)));
+  return pieces.flatMap((piece, i) =>
+    !piece ? [] : i % 3 === 0 ? piece : make("span", { class: i % 3 === 1 ? "comment" : "keyword" }, piece),
+  );
 }
 
 /** Keeps the buttons that are there, and so the focus. @param {Reply} reply */
@@ -25,7 +27,9 @@ function showCaptions({ figures, figure }) {
  */
 function showReply(reply, viewer, pin) {
   byId("result").hidden = reply.facts.length === 0;
-  byId("facts").replaceChildren(...reply.facts.flatMap(({ label, value }) => [make("dt", {}, label), make("dd", {}, value)]));
+  byId("facts").replaceChildren(
+    ...reply.facts.flatMap(({ label, value }) => [make("dt", {}, label), make("dd", {}, value)]),
+  );
   byId("working").hidden = reply.steps.length === 0;
   byId("steps").textContent = reply.steps.join("\n");
   byId("source").hidden = !reply.program;

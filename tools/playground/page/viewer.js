@@ -2,6 +2,7 @@
 
 class Viewer {
   static advice = "Point at a cell, or use the arrow keys in the picture. A click or Enter keeps its group lit.";
+  static largestByItself = 1.3;
   /** @type {Record<string, [number, number]>} */
   static directions = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
@@ -34,7 +35,7 @@ class Viewer {
       if (event.altKey || event.ctrlKey || event.metaKey) return;
       if (event.key in Viewer.directions) this.#move(...Viewer.directions[event.key]);
       else if (event.key === "Enter" || event.key === " ") toggle();
-      else if (event.key === "Escape") this.#point(undefined), onPin("");
+      else if (event.key === "Escape") (this.#point(undefined), onPin(""));
       else return;
       event.preventDefault();
     });
@@ -58,10 +59,21 @@ class Viewer {
     this.#paint();
   }
 
-  /** @param {number} [factor] Without one, the picture fits the frame. */
+  /** @param {number} factor */
   zoom(factor) {
-    this.#zoom = factor && Math.min(Math.max(this.#viewport.scale * factor, 0.05), 4);
+    this.#zoom = Math.min(Math.max(this.#viewport.scale * factor, 0.02), 4);
     this.#paint();
+  }
+
+  /** Shows all of the picture, however small that makes it. */
+  fit() {
+    if (this.drawing) this.#zoom = Math.min(...this.#fitting(this.drawing), Viewer.largestByItself);
+    this.#paint();
+  }
+
+  /** The scales at which a picture fills the frame's width, and its greatest height. @param {Drawing} drawing */
+  #fitting({ width, height }) {
+    return [this.#frame.clientWidth / width, parseFloat(getComputedStyle(this.#frame).maxHeight) / height];
   }
 
   /** The next picture is to fit the frame, and be seen from its corner. */
@@ -74,8 +86,8 @@ class Viewer {
     if (!this.drawing) return;
     const [frame, { width, height }] = [this.#frame, this.drawing];
     // A picture that would become too small to read scrolls instead.
-    const tallest = parseFloat(getComputedStyle(frame).maxHeight);
-    const scale = this.#zoom ?? Math.min(Math.max(frame.clientWidth / width, 0.6), Math.max(tallest / height, 0.85), 1.3);
+    const [byWidth, byHeight] = this.#fitting(this.drawing);
+    const scale = this.#zoom ?? Math.min(Math.max(byWidth, 0.6), Math.max(byHeight, 0.85), Viewer.largestByItself);
     const [across, down] = [Math.floor(width * scale), Math.floor(height * scale)];
     Object.assign(this.#sheet.style, { width: `${across}px`, height: `${down}px` });
     this.#viewport = {
@@ -94,7 +106,9 @@ class Viewer {
   #follow({ clientX, clientY }) {
     const { left, top } = this.#sheet.getBoundingClientRect();
     const [atX, atY] = [(clientX - left) / this.#viewport.scale, (clientY - top) / this.#viewport.scale];
-    this.#point(this.#cells.find(([x, y, width, height]) => x <= atX && atX < x + width && y <= atY && atY < y + height));
+    this.#point(
+      this.#cells.find(([x, y, width, height]) => x <= atX && atX < x + width && y <= atY && atY < y + height),
+    );
   }
 
   /** @param {Box | undefined} cell */
@@ -116,7 +130,9 @@ class Viewer {
       if (ahead > 0 && distance < least) [nearest, least] = [cell, distance];
     }
     this.#point(nearest);
-    const [left, top, width, height] = /** @type {number[]} */ (nearest.slice(0, 4)).map((length) => `${length * this.#viewport.scale}px`);
+    const [left, top, width, height] = /** @type {number[]} */ (nearest.slice(0, 4)).map(
+      (length) => `${length * this.#viewport.scale}px`,
+    );
     Object.assign(byId("cursor").style, { left, top, width, height });
     byId("cursor").scrollIntoView({ block: "nearest", inline: "nearest" });
     byId("cursor").removeAttribute("style");
@@ -134,7 +150,8 @@ class Viewer {
   /** @param {number} lit */
   #describe(lit) {
     const cell = this.#pointed;
-    if (!cell?.[6]) return lit > 0 ? `${lit} cells stay lit. Click one of them again, or press Escape, to see all.` : Viewer.advice;
+    if (!cell?.[6])
+      return lit > 0 ? `${lit} cells stay lit. Click one of them again, or press Escape, to see all.` : Viewer.advice;
     const [row, column, note] = cell[6];
     const label = cell[5].map(([, , line]) => line).join(" ");
     return [`Row ${row}, column ${column}`, label, note, lit > 1 && `${lit} cells lit`].filter(Boolean).join(" · ");
