@@ -1,6 +1,10 @@
 // The softmax of rows whose scores come a tile at a time.
 #pragma once
 
+#if !defined(__CUDACC_RTC__)
+#include <cmath>
+#endif
+
 #include "../atom/fast_math.hpp"
 #include "reduce.hpp"
 
@@ -77,7 +81,7 @@ class OnlineSoftmax {
     TILEWORK_UNROLL
     for (int row = 0; row < Rows; ++row) {
       factors(row) = sums(row) == 0 ? 0 : fast_reciprocal(sums(row));
-      sums(row) = shift_(row) + __log2f(sums(row));
+      sums(row) = shift_(row) + fast_log2(sums(row));
     }
     scale_rows(mine, output, factors);
     return sums;

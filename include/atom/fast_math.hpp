@@ -15,6 +15,16 @@ TILEWORK_HOST_DEVICE float fast_exp2(float x) {
 #endif
 }
 
+/// The base-2 logarithm, to about 22 bits after the point. A subnormal `x` counts as 0, which gives −∞.
+TILEWORK_HOST_DEVICE float fast_log2(float x) {
+#if defined(__CUDA_ARCH__)
+  asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+#else
+  return __builtin_log2f(0 <= x && x < 0x1p-126F ? 0 : x);
+#endif
+}
+
 /// 1 / `x` to about 23 bits, and 0 where that is subnormal.
 TILEWORK_HOST_DEVICE float fast_reciprocal(float x) {
 #if defined(__CUDA_ARCH__)

@@ -240,7 +240,7 @@ __global__ void __launch_bounds__(merge_threads)
   copy(AutoVectorizingCopy{}, convert<Element>(values),
        make_tensor(make_gmem_ptr(results.out.at(batch, head, query) + 4 * lane), Shape<_4>{}));
   if (lane == 0 && results.log_sum_exp.data != nullptr)
-    *results.log_sum_exp.at(batch, head, query) = (mean.shift + __log2f(mean.total)) / log2_e;
+    *results.log_sum_exp.at(batch, head, query) = (mean.shift + fast_log2(mean.total)) / log2_e;
 }
 
 }  // namespace tilework::detail::attention

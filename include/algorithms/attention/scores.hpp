@@ -12,6 +12,16 @@ struct ScoreRow {
   int head, position;
 };
 
+/// A product that is not fused into a later sum. A row of scores like −10⁹ would otherwise differ from its own maximum
+/// by enough for the weights to overflow.
+TILEWORK_DEVICE float rounded_product(float a, float b) {
+#if defined(__CUDA_ARCH__)
+  return __fmul_rn(a, b);
+#else
+  return a * b;
+#endif
+}
+
 template <class Variant>
 struct ScoreRules {
   Variant variant;
@@ -54,7 +64,7 @@ struct ScoreRules {
           float& score = matrix(row, column);
           if constexpr (ChangesScores<Variant>) {
             each(row, column, score * scale, at);
-            score = __fmul_rn(variant.score(score * scale, at), log2_e);
+            score = rounded_product(variant.score(score * scale, at), log2_e);
           }
           if constexpr (MasksScores<Variant>) score = variant.sees(at) ? score : -infinity;
         }

@@ -48,13 +48,14 @@ struct Variant {
   }
 };
 
-template <class T>
-HeadArray<T> array_of(Heads<T> const& x) {
-  return {raw_pointer_cast(x.data()), stride<0>(x), stride<1>(x), stride<2>(x)};
+template <TensorLike Array>
+auto array_of(Array const& x) {
+  return HeadArray<std::remove_pointer_t<decltype(raw_pointer_cast(x.data()))>>{
+      raw_pointer_cast(x.data()), stride<0>(x), stride<1>(x), stride<2>(x)};
 }
 
-template <class T>
-T* data_of(std::optional<Vector<T>> const& x) {
+template <TensorLike Array>
+auto* data_of(std::optional<Array> const& x) {
   return x ? raw_pointer_cast(x->data()) : nullptr;
 }
 
