@@ -8,13 +8,16 @@
 namespace tilework::detail::attention {
 
 /// With 256 features no pass has room for all three gradients.
-template <int Features>
+constexpr bool has_single_pass(int features) { return features <= 128; }
+
+template <int Features, class Variant>
 struct BackwardPasses {
-  static constexpr bool has_single = Features <= 128;
+  /// A variant needs registers of its own.
+  static constexpr int widest = std::is_same_v<Variant, PlainAttention> ? 128 : 64;
   using Single = BackwardChoices<Pass::all, Features == 64 ? 128 : 64, 2>;
   using Keys = std::conditional_t<Features == 256, BackwardChoices<Pass::split_keys, 64, 2>,
-                                  BackwardChoices<Pass::keys, Features == 64 ? 128 : 64, 3>>;
-  using Queries = BackwardChoices<Pass::queries, Features == 256 ? 48 : 128, Features == 64 ? 3 : 2>;
+                                  BackwardChoices<Pass::keys, Features == 64 ? widest : 64, 3>>;
+  using Queries = BackwardChoices<Pass::queries, Features == 256 ? 48 : widest, Features == 64 ? 3 : 2>;
 };
 
 template <int Features, class Element>
@@ -77,7 +80,7 @@ struct BackwardPlan {
   }
 };
 
-template <class Element, int Features, class Variant, class File, class Passes = BackwardPasses<Features>>
+template <class Element, int Features, class Variant, class File, class Passes = BackwardPasses<Features, Variant>>
 class BackwardCall {
  public:
   BackwardCall(AttentionArguments<Element> const& a, AttentionGradients<Element> const& d, AttentionSizes const& sizes,
@@ -88,7 +91,7 @@ class BackwardCall {
         device_(device),
         small_(launch_options("the backward pass", {90, true, row_threads, 227 << 10}, device, options)),
         rules_{variant, scale_of<Features>(a)},
-        plan_(sizes, Features, Passes::has_single && !options.deterministic, device),
+        plan_(sizes, Features, has_single_pass(Features) && !options.deterministic, device),
         workspace_(plan_.workspace.bytes(), options, device),
         statistics_{in(plan_.exponents), in(plan_.deltas), plan_.query_tiles} {
     small_.shared_bytes = 0;
@@ -102,7 +105,7 @@ class BackwardCall {
     if (!plan_.single) {
       pass<typename Passes::Keys>();
       pass<typename Passes::Queries>();
-    } else if constexpr (Passes::has_single) {
+    } else if constexpr (has_single_pass(Features)) {
       pass<typename Passes::Single>();
       dim3 const grid(of_queries.count(), QueryStatistics::tile / QueryHalves<Element, Features>::queries);
       if (sizes_.queries > 0) {

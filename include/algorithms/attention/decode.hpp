@@ -2,88 +2,71 @@
 // of their keys. A second kernel merges the pieces.
 #pragma once
 
-#include "../../atom/overlap.hpp"
+#include <bit>
+
 #include "../parts/item_queue.hpp"
 #include "maps.hpp"
-#include "results.hpp"
+#include "pieces.hpp"
 
 namespace tilework::detail::attention {
 
-/// The rows of a tile of queries come in strips, each one query of so many heads.
-constexpr int decode_strip = 8;
+/// The 64 rows of a tile of queries go through some heads of a group, and then on to the next query.
+struct QueryRows {
+  Divisor heads;  ///< in a tile: a power of two
+  int queries;
+  Divisor head_tiles, tiles;  ///< of one key head
+
+  explicit QueryRows(AttentionSizes const& sizes)
+      : heads(int(std::bit_ceil(unsigned(min(sizes.group, 64))))),
+        queries(64 / int(heads)),
+        head_tiles(ceil_div(int(sizes.group), int(heads))),
+        tiles(head_tiles * ceil_div(sizes.queries, queries)) {}
+};
+
 /// A paged cache is loaded so many keys at a time.
 constexpr int page_step = 16;
-
-/// How the keys of each sequence are cut into pieces. The lengths are known only on the device.
-template <int Keys>
-struct KeyPieces {
-  AttentionSizes sizes;
-  int const* lengths;
-  int most;          ///< pieces
-  int fewest_tiles;  ///< in a piece
-
-  TILEWORK_DEVICE Sequence sequence(int batch) const {
-    int const given = lengths != nullptr ? lengths[batch] : sizes.keys;
-    if (checked && (given < 0 || given > sizes.keys)) fail("attention: a cache's length lies outside 0 and `keys`");
-    return sizes.sequence(batch, batch, {0, sizes.queries}, {0, max(min(given, sizes.keys), 0)});
-  }
-
-  struct Cut {
-    int first_key, last_key;  ///< the starts of the first and the last tile
-    int step;                 ///< the keys of a piece
-    int count;
-  };
-  TILEWORK_DEVICE Cut cut(Sequence const& s) const {
-    QueryTile all{.sequence = s, .queries = s.queries()};
-    all.find_keys<Keys>();
-    int const tiles = (all.last_key - all.first_key) / Keys + 1;
-    int const each = max(ceil_div(tiles, most), fewest_tiles);
-    return {all.first_key, all.last_key, each * Keys, ceil_div(tiles, each)};
-  }
-};
 
 template <class T, class Variant, bool Paged>
 struct DecodeJob {
   using Element = typename T::Element;
-  static constexpr int strips = T::queries / decode_strip;
   static constexpr int step = Paged ? page_step : T::keys;
+  /// One thread starts too few loads of pages to keep the memory busy.
+  static constexpr int loaders = Paged ? 4 : 1;
+  static constexpr int loads = T::keys / step / loaders;
   static constexpr int early_tiles = (64 << 10) / T::Keys::bytes;
-  template <class Tile, int Rows>
-  using Part = decltype(composition(typename Tile::Stage{}, Shape<Int<Rows>, Int<T::features>>{}));
-  using QueryPart = Part<typename T::Queries, decode_strip>;
-  using KeyPart = Part<typename T::Keys, step>;
+  using KeyPart = decltype(composition(typename T::Keys::Stage{}, Shape<Int<step>, Int<T::features>>{}));
   template <LayoutLike Shared>
   using Load =
       decltype(make_tma_copy(SM90_TMA_LOAD{}, tensor_of<T::features, Element>({}, 0, 0, 0, nullptr), Shared{}));
   using KeyLoad = Load<KeyPart>;
 
   struct Item : QueryTile {
-    int first_strip;
     int slot;  ///< among the partial results, or −1 if the sequence has one piece
   };
 
-  Load<QueryPart> q;  ///< with heads and positions exchanged
+  Load<typename T::Queries::Stage> q;  ///< of (head, feature, query, batch), with a box of `rows`
   KeyLoad k, v;
   AttentionResults<Element> results;
   AttentionResults<float> partial;  ///< with a batch for each piece of a batch
   KeyPieces<T::keys> pieces;
   AttentionCache cache;
-  Divisor page_size, key_heads, batches, strips_of_query, query_tiles;
+  QueryRows rows;
+  Divisor page_size, key_heads, batches;
   ScoreRules<Variant> rules;
   Tickets tickets;
 
   TILEWORK_DEVICE bool find(int ticket, Item& item) const {
-    int const of_batch = ticket / query_tiles / key_heads;
+    int const of_batch = ticket / rows.tiles / key_heads;
     int const piece = of_batch / batches;
     item.sequence = pieces.sequence(of_batch % batches);
     auto const cut = pieces.cut(item.sequence);
     if (piece >= cut.count) return false;
-    item.heads = pieces.sizes.group;
-    item.head = ticket / query_tiles % key_heads * item.heads;
-    item.first_strip = ticket % query_tiles * strips;
-    item.first_query = item.first_strip / strips_of_query;
-    item.queries =
-        min((item.first_strip + strips - 1) / strips_of_query + 1, item.sequence.queries()) - item.first_query;
+    int const tile = ticket % rows.tiles;
+    int const member = tile % rows.head_tiles * rows.heads;
+    item.head = ticket / rows.tiles % key_heads * pieces.sizes.group + member;
+    item.heads = min(pieces.sizes.group - member, rows.heads);
+    item.first_query = tile / rows.head_tiles * rows.queries;
+    item.queries = min(item.sequence.queries() - item.first_query, rows.queries);
     item.template find_keys<T::keys>();
     item.first_key = cut.first_key + piece * cut.step;
     item.last_key = min(item.first_key + (cut.step - T::keys), cut.last_key);
@@ -93,10 +76,8 @@ struct DecodeJob {
   }
 
   TILEWORK_DEVICE ScoreRow row_of(Item const& item, int row) const {
-    int const strip = item.first_strip + row / decode_strip;
-    int const member = strip % strips_of_query * decode_strip + row % decode_strip;
-    if (member >= item.heads) return {item.head, item.sequence.queries()};
-    return {item.head + member, strip / strips_of_query};
+    if (row % rows.heads >= item.heads) return {item.head, item.sequence.queries()};
+    return {item.head + row % rows.heads, item.first_query + row / rows.heads};
   }
 
   /// Lengths and pages may be the previous kernel's results. Without them, the memory can start on the first tiles.
@@ -104,10 +85,13 @@ struct DecodeJob {
     prefetch_tma_descriptor(k);
     prefetch_tma_descriptor(q);
     prefetch_tma_descriptor(v);
-    Item item;
-    if (Paged || HidesTiles<Variant> || pieces.lengths != nullptr || !find(Tickets::first(), item)) return;
+    if constexpr (!Paged && !HidesTiles<Variant>) {
+      if (Item item; pieces.lengths == nullptr && find(Tickets::first(), item)) prefetch_keys(item);
+    }
+  }
+  TILEWORK_DEVICE void prefetch_keys(Item const& item) const {
     for (int i = 0; i < early_tiles && item.last_key - i * T::keys >= item.first_key; ++i) {
-      Location const at = locate_keys(item, item.last_key - i * T::keys);
+      Location const at = locate_keys(item, item.last_key - i * T::keys, 0);
       prefetch(k, rows_at(k, at.first[0], at.head, at.page[0]));
       prefetch(v, rows_at(v, at.first[0], at.head, at.page[0]));
     }
@@ -115,24 +99,21 @@ struct DecodeJob {
   TILEWORK_DEVICE static void prefetch_queries(Item const& /*item*/) {}
   template <TensorLike Tile>
   TILEWORK_DEVICE void load_queries(Item const& item, std::uint64_t& landed, Tile const& to) const {
-    TILEWORK_UNROLL
-    for (int strip = 0; strip < strips; ++strip) {
-      auto const [head, query] = row_of(item, strip * decode_strip);
-      copy(q.with(landed), rows_at(q, head, query, item.sequence.batch),
-           local_tile(to, product_each(shape(QueryPart{})), make_coord(strip, 0)));
-    }
+    copy(q.with(landed), rows_at(q, item.head, item.first_query, item.sequence.batch), to);
   }
 
   /// For each load of a tile, its first position and its page or batch. Past the length that is −1, which gives zeros.
   struct Location {
     int head;
-    int first[T::keys / step] = {}, page[T::keys / step] = {};
+    int skipped;  ///< the loads of other warps before these
+    int first[loads] = {}, page[loads] = {};
   };
-  TILEWORK_DEVICE Location locate_keys(Item const& item, int key) const {
-    Location at{.head = item.head / pieces.sizes.group};
+  TILEWORK_DEVICE Location locate_keys(Item const& item, int key, int loader) const {
+    Location at{.head = item.head / pieces.sizes.group, .skipped = loader * loads};
+    key += at.skipped * step;
     int const batch = item.sequence.batch;
     TILEWORK_UNROLL
-    for (int i = 0; i < T::keys / step; ++i, key += step) {
+    for (int i = 0; i < loads; ++i, key += step) {
       bool const exists = key < item.sequence.keys();
       at.first[i] = Paged ? key % page_size : key;
       at.page[i] = !exists ? -1 : Paged ? cache.page_table[batch * cache.table_stride + key / page_size] : batch;
@@ -145,9 +126,9 @@ struct DecodeJob {
   TILEWORK_DEVICE static void load_keys(KeyLoad const& from, Location const& at, std::uint64_t& landed,
                                         Tile const& to) {
     TILEWORK_UNROLL
-    for (int i = 0; i < T::keys / step; ++i) {
+    for (int i = 0; i < loads; ++i) {
       copy(from.with(landed), rows_at(from, at.first[i], at.head, at.page[i]),
-           local_tile(to, product_each(shape(KeyPart{})), make_coord(i, 0)));
+           local_tile(to, product_each(shape(KeyPart{})), make_coord(at.skipped + i, 0)));
     }
   }
 
@@ -165,82 +146,12 @@ struct DecodeJob {
 
   template <class Mine, TensorLike Output, TensorLike ByRow>
   TILEWORK_DEVICE void store(Item const& item, Mine const& mine, Output const& output, ByRow const& logarithms) const {
-    auto const rows = [&](int row) { return row_of(item, row); };
+    auto const own = [&](int row) { return row_of(item, row); };
     // Most warps have no row.
-    if (rows(int(mine.thread) / warp_size * 16).position >= item.sequence.queries()) return;
-    if (item.slot < 0) return results.store(mine, output, logarithms, item.sequence, item.sequence.batch, rows);
-    partial.store(mine, output, logarithms, item.sequence, item.slot, rows, 1);
+    if (own(int(mine.thread) / warp_size * 16).position >= item.sequence.queries()) return;
+    if (item.slot < 0) return results.store(mine, output, logarithms, item.sequence, item.sequence.batch, own);
+    partial.store(mine, output, logarithms, item.sequence, item.slot, own, 1);
   }
 };
-
-constexpr int merge_threads = 128;
-
-/// A weighted mean of four features, whose weights are `total` × 2^`shift` together.
-struct PartialMean {
-  float shift = -3.4028234e38F, total = 0;
-  float sums[4] = {};
-
-  TILEWORK_DEVICE void add(PartialMean const& other) {
-    float const common = fmaxf(shift, other.shift);
-    float const mine = fast_exp2(shift - common);
-    float const theirs = fast_exp2(other.shift - common);
-    shift = common;
-    total = total * mine + other.total * theirs;
-    TILEWORK_UNROLL
-    for (int i = 0; i < 4; ++i) sums[i] = sums[i] * mine + other.sums[i] * theirs;
-  }
-};
-
-/// A block merges the pieces of one query. The grid goes through queries, then heads, then batches.
-template <class Element, int Features, int Keys, class File>
-__global__ void __launch_bounds__(merge_threads)
-    merge_pieces_kernel(KeyPieces<Keys> const pieces, AttentionResults<float> const partial,
-                        AttentionResults<Element> const results) {
-  constexpr int lanes = Features / 4;
-  constexpr int teams = merge_threads / lanes;
-  __shared__ float shared[teams][sizeof(PartialMean) / 4][lanes];
-  int const query = int(blockIdx.x % pieces.sizes.queries);
-  int const head = int(blockIdx.x / pieces.sizes.queries % pieces.sizes.heads);
-  int const batch = int(blockIdx.x / pieces.sizes.queries / pieces.sizes.heads);
-  int const lane = int(threadIdx.x % lanes);
-  int const team = int(threadIdx.x / lanes);
-  release_next_kernel();
-  wait_for_previous_kernel();
-  int const count = pieces.cut(pieces.sequence(batch)).count;
-  if (count == 1) return;
-
-  PartialMean mean;
-  constexpr int together = 4;  // so that their loads overlap
-  for (int first = team; first < count; first += together * teams) {
-    PartialMean loaded[together];
-    TILEWORK_UNROLL
-    for (int i = 0; i < together; ++i) {
-      if (first + i * teams >= count) continue;
-      int const slot = batch * pieces.most + first + i * teams;
-      float4 const four = reinterpret_cast<float4 const*>(partial.out.at(slot, head, query))[lane];
-      loaded[i] = {*partial.log_sum_exp.at(slot, head, query), 1, {four.x, four.y, four.z, four.w}};
-    }
-    TILEWORK_UNROLL
-    for (PartialMean const& each : loaded) mean.add(each);
-  }
-  shared[team][0][lane] = mean.shift;
-  shared[team][1][lane] = mean.total;
-  TILEWORK_UNROLL
-  for (int i = 0; i < 4; ++i) shared[team][2 + i][lane] = mean.sums[i];
-  __syncthreads();
-  if (team > 0) return;
-  TILEWORK_UNROLL
-  for (int other = 1; other < teams; ++other) {
-    auto const& its = shared[other];
-    mean.add({its[0][lane], its[1][lane], {its[2][lane], its[3][lane], its[4][lane], its[5][lane]}});
-  }
-  Tensor values = make_tensor<float>(Shape<_4>{});
-  TILEWORK_UNROLL
-  for (int i = 0; i < 4; ++i) values(i) = mean.total == 0 ? 0 : mean.sums[i] * fast_reciprocal(mean.total);
-  copy(AutoVectorizingCopy{}, convert<Element>(values),
-       make_tensor(make_gmem_ptr(results.out.at(batch, head, query) + 4 * lane), Shape<_4>{}));
-  if (lane == 0 && results.log_sum_exp.data != nullptr)
-    *results.log_sum_exp.at(batch, head, query) = (mean.shift + fast_log2(mean.total)) / log2_e;
-}
 
 }  // namespace tilework::detail::attention

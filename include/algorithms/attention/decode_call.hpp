@@ -46,7 +46,7 @@ AttentionSizes checked_decode(AttentionArguments<Element> const& a, AttentionCac
 /// How many pieces the keys are cut into, and the workspace for their results.
 template <class T>
 struct DecodePlan {
-  int strips_of_query, query_tiles;
+  QueryRows rows;
   int whole_items;  ///< if no sequence were cut
   int pieces = 1, fewest_tiles = 1;
   bool counts;  ///< whether blocks draw tickets from a counter
@@ -55,9 +55,7 @@ struct DecodePlan {
   WorkspacePlan::Array<float> outputs, logarithms;
 
   DecodePlan(AttentionSizes const& sizes, AttentionCache const& cache, DeviceDescription const& device)
-      : strips_of_query(ceil_div(int(sizes.group), decode_strip)),
-        query_tiles(int(ceil_div(int64_t(sizes.queries) * strips_of_query, T::queries / decode_strip))),
-        whole_items(max(sizes.batches * sizes.key_heads * query_tiles, 1)) {
+      : rows(sizes), whole_items(max(sizes.batches * sizes.key_heads * rows.tiles, 1)) {
     int const blocks = device.multiprocessors;
     int const seen =
         sizes.window.from_start ? sizes.keys : min(sizes.window.before, sizes.keys) + sizes.queries + T::keys;
@@ -79,12 +77,27 @@ struct DecodePlan {
       if (double(count) * whole_items < 1e9 && cost(count) < 0.99 * cost(pieces)) pieces = count;
     }
     counts = cache.lengths != nullptr && whole_items * pieces > blocks;
-    int64_t const rows = pieces == 1 ? 0 : int64_t(sizes.batches) * pieces * sizes.heads * sizes.queries;
+    int64_t const results = pieces == 1 ? 0 : int64_t(sizes.batches) * pieces * sizes.heads * sizes.queries;
     counter = workspace.add<int>(counts ? 1 : 0);
-    outputs = workspace.add<float>(rows * T::features);
-    logarithms = workspace.add<float>(rows);
+    outputs = workspace.add<float>(results * T::features);
+    logarithms = workspace.add<float>(results);
   }
 };
+
+/// The box depends on the group, so no layout can give it. In shared memory it is 64 rows, whatever its shape.
+template <int Features, class Element>
+TmaDescriptor map_of_queries(AttentionArguments<Element> const& a, QueryRows const& rows) {
+  auto const bytes = [](int64_t stride, int extent) { return extent > 1 ? 2 * stride : 0; };
+  return encode({.data = a.q.data,
+                 .dimensions = 4,
+                 .element_bytes = 2,
+                 .swizzle_bytes = 128,
+                 .box = {64, rows.heads, rows.queries, 1},
+                 .extents = {Features, unsigned(a.heads), unsigned(a.queries), unsigned(a.batches)},
+                 .strides = {2, bytes(a.q.head_stride, a.heads), bytes(a.q.position_stride, a.queries),
+                             bytes(a.q.batch_stride, a.batches)}},
+                L2Promotion::bytes128);
+}
 
 template <class T, bool Paged, class File, class Variant>
 void decode_by_wgmma(AttentionArguments<typename T::Element> const& a, AttentionCache const& cache,
@@ -105,9 +118,7 @@ void decode_by_wgmma(AttentionArguments<typename T::Element> const& a, Attention
   auto const partial = [&](float* data, int64_t features) {
     return HeadArray<float>{data, features * a.queries * a.heads, features * a.queries, features};
   };
-  Job job{.q = make_tma_copy(SM90_TMA_LOAD{},
-                             select<2, 1, 0, 3>(tensor_of<T::features>(a.q, a.queries, a.heads, a.batches, nullptr)),
-                             typename Job::QueryPart{}),
+  Job job{.q = {map_of_queries<T::features>(a, plan.rows)},
           .k = cached(a.k),
           .v = cached(a.v),
           .results = {a.out, a.log_sum_exp},
@@ -115,11 +126,10 @@ void decode_by_wgmma(AttentionArguments<typename T::Element> const& a, Attention
                       partial(plan.logarithms.in(workspace.get()), 1)},
           .pieces = {sizes, cache.lengths, plan.pieces, plan.fewest_tiles},
           .cache = cache,
+          .rows = plan.rows,
           .page_size = Divisor(cache.page_size),
           .key_heads = Divisor(sizes.key_heads),
           .batches = Divisor(a.batches),
-          .strips_of_query = Divisor(plan.strips_of_query),
-          .query_tiles = Divisor(plan.query_tiles),
           .rules = {variant, scale_of<T::features>(a)},
           .tickets = {plan.whole_items * plan.pieces}};
   if (plan.counts) job.tickets.counter = cleared_counter<File>(plan.counter.in(workspace.get()), options.stream);

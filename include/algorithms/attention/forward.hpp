@@ -1,12 +1,13 @@
 // The forward kernel on Hopper, for prompts and for decoding alike. One thread loads tiles of Q, K and V, and each
 // warpgroup takes 64 rows of queries through the keys.
 //
-// A `Job` says what the items are. It has `tickets`, `rules`, a type `Item` that is a `QueryTile`, and
+// A `Job` says what the items are. It has `tickets`, `rules`, the number of `loaders`, a type `Item` that is a
+// `QueryTile`, and
 //   find(ticket, item)                       fills the item, or returns false if the ticket has no work
 //   prepare()                                prefetches what it may while the previous kernel still runs
 //   prefetch_queries(item), load_queries(item, landed, tile)
-//   locate_keys(item, key)                   where a tile lies, for load_keys(k or v, location, landed, tile)
-//   trim_values(tile, keys)                  zeroes a tile's rows from `keys` on, unless the load has
+//   locate_keys(item, key, loader)           where a warp's share of a tile lies, for load_keys(k or v, location,
+//   landed, tile) trim_values(tile, keys)                  zeroes a tile's rows from `keys` on, unless the load has
 //   row_of(item, row)                        the `ScoreRow`
 //   store(item, mine, output, logarithms)
 #pragma once
@@ -32,8 +33,7 @@ struct ForwardTiling {
   static constexpr int features = Features, warpgroups = Chosen::warpgroups;
   static constexpr int queries = 64 * warpgroups, keys = Chosen::keys;
   static constexpr bool queries_in_registers = Chosen::queries_in_registers;
-  /// One warpgroup has registers enough, so there the producer is a warp, which has none to give up.
-  static constexpr int threads = warpgroups * warpgroup_size + (warpgroups == 1 ? warp_size : warpgroup_size);
+  static constexpr int threads = (warpgroups + 1) * warpgroup_size;
 
   using Team = WarpgroupTeam<warpgroups>;
   using Turns = WarpgroupTurns<warpgroups, Team::first_free_barrier>;
@@ -81,7 +81,7 @@ TILEWORK_DEVICE void produce_forward(Job const& job, Storage& shared) {
     int key = item.last_key;
     TILEWORK_NO_UNROLL
     for (bool first = true, last = false; !last; first = false) {
-      auto const tile = job.locate_keys(item, key);
+      auto const tile = job.locate_keys(item, key, 0);
       key = item.template shown_up_to<T::keys>(key - T::keys, job.rules);
       last = key < item.first_key;
       keys.fill([&](std::uint64_t& landed, auto const& to) { job.load_keys(job.k, tile, landed, to); });
@@ -93,6 +93,27 @@ TILEWORK_DEVICE void produce_forward(Job const& job, Storage& shared) {
   }
   items.close();
   release_next_kernel();
+}
+
+/// A further warp of the producer, for a job whose tiles take many loads.
+template <class T, class Job, class Storage>
+TILEWORK_DEVICE void help_produce(Job const& job, Storage& shared, int loader) {
+  using Item = typename Job::Item;
+  typename ItemQueue<Item>::Reader items(shared.items);
+  StageWriter keys(typename T::KeyRing(shared.k, shared.k_pipeline));
+  StageWriter values(typename T::KeyRing(shared.v, shared.v_pipeline));
+  while (Item const* const next = items.pop()) {
+    Item const item = *next;
+    items.release(next);
+    if (!elect_one_sync()) continue;
+    TILEWORK_NO_UNROLL
+    for (int key = item.last_key; key >= item.first_key;
+         key = item.template shown_up_to<T::keys>(key - T::keys, job.rules)) {
+      auto const tile = job.locate_keys(item, key, loader);
+      keys.help_fill([&](std::uint64_t& landed, auto const& to) { job.load_keys(job.k, tile, landed, to); });
+      values.help_fill([&](std::uint64_t& landed, auto const& to) { job.load_keys(job.v, tile, landed, to); });
+    }
+  }
 }
 
 /// A warpgroup's work. The scores of each tile are computed beside the weighted values of the tile before, also where
@@ -231,7 +252,7 @@ __global__ void __launch_bounds__(T::threads, 1) attention_kernel(TILEWORK_DETAI
     auto& shared = *dynamic_shared_memory<ForwardStorage<T, typename Job::Item>>();
     if (threadIdx.x == 0) {
       constexpr int warps = T::Team::size / warp_size;
-      shared.items.initialize(warps);
+      shared.items.initialize(warps + Job::loaders - 1);
       shared.q_pipeline.initialize(warps);
       shared.k_pipeline.initialize(warps);
       shared.v_pipeline.initialize(warps);
@@ -241,7 +262,11 @@ __global__ void __launch_bounds__(T::threads, 1) attention_kernel(TILEWORK_DETAI
     wait_for_previous_kernel();
     if (warpgroup_number() == T::warpgroups) {
       if constexpr (T::warpgroups > 1) warpgroup_reg_dealloc<T::warpgroups == 2 ? 40 : 32>();
-      if (threadIdx.x < T::Team::size + warp_size && elect_one_sync()) produce_forward<T>(job, shared);
+      int const loader = __shfl_sync(~0U, int(threadIdx.x % warpgroup_size / warp_size), 0);
+      if (loader == 0 && elect_one_sync()) produce_forward<T>(job, shared);
+      if constexpr (Job::loaders > 1) {
+        if (0 < loader && loader < Job::loaders) help_produce<T>(job, shared, loader);
+      }
     } else {
       if constexpr (T::warpgroups > 1) warpgroup_reg_alloc<T::warpgroups == 2 ? 232 : 160>();
       consume_forward<T>(job, shared);

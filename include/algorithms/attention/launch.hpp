@@ -69,7 +69,7 @@ template <int Features, class Element, class File = detail::ThisFile>
 std::size_t attention_backward_workspace_bytes(AttentionArguments<Element> const& a,
                                                AttentionOptions const& options = {}) {
   namespace attention = detail::attention;
-  bool const single = attention::BackwardPasses<Features>::has_single && !options.deterministic;
+  bool const single = attention::has_single_pass(Features) && !options.deterministic;
   return attention::BackwardPlan(attention::checked_sizes<Features>(a), Features, single,
                                  attention::device_for<File>(options))
       .workspace.bytes();

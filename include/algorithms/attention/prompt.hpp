@@ -10,6 +10,7 @@ namespace tilework::detail::attention {
 
 template <class T, class Variant>
 struct PromptJob {
+  static constexpr int loaders = 1;
   using Item = QueryTile;
   using Element = typename T::Element;
   using Items = PromptItems<T::queries, T::keys>;
@@ -36,7 +37,7 @@ struct PromptJob {
     copy(q.tma().with(landed), queries_of(item), to);
   }
 
-  TILEWORK_DEVICE auto locate_keys(Item const& item, int key) const {
+  TILEWORK_DEVICE auto locate_keys(Item const& item, int key, int /*loader*/) const {
     Sequence const& s = item.sequence;
     return k.tile(s.key_start, s.keys(), key, item.head / items.grid.sizes.group, s.outer);
   }

@@ -6,6 +6,8 @@
 //   bool hides(AttentionTile) const;                 // true only if `sees` is false everywhere in the tile
 #pragma once
 
+#include <cmath>
+
 #include "../../atom/fast_math.hpp"
 
 namespace tilework {
@@ -43,7 +45,7 @@ struct Alibi {
   float const* rates;  ///< one for each head, in device memory
 
   TILEWORK_DEVICE float score(float score, AttentionPlace at) const {
-    return score - rates[at.head] * float(at.distance < 0 ? -at.distance : at.distance);
+    return score - rates[at.head] * fabsf(float(at.distance));
   }
   TILEWORK_DEVICE static float slope(float /*score*/, AttentionPlace /*at*/) { return 1; }
 };

@@ -132,6 +132,14 @@ class StageWriter {
     ++next_;
   }
 
+  /// The same for a further thread that brings some of those bytes to every stage, where one could not keep up.
+  template <class Load>
+  TILEWORK_DEVICE void help_fill(Load const& load) {
+    wait_barrier(ring_.pipeline().empty[next_.index], next_.phase ^ 1);
+    call(load, ring_.pipeline().full[next_.index], detail::IndicesTo<Ring::tile_count>{});
+    ++next_;
+  }
+
  private:
   template <class Load, int... I>
   TILEWORK_DEVICE void call(Load const& load, std::uint64_t& landed, detail::Indices<I...>) const {

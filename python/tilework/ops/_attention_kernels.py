@@ -50,8 +50,8 @@ def _results_like(q: Tensor, *_: Any) -> tuple[Tensor, Tensor]:
 
 
 def _is_decoding(q: Tensor, k: Tensor) -> bool:
-    """Whether one tile holds the queries of all heads that share a key head, on a card that has that kernel."""
-    few = q.shape[2] * -(q.shape[1] // -(8 * k.shape[1])) <= 8
+    """Whether the heads that share a key head have few queries between them, on a card that has the kernel for that."""
+    few = q.shape[2] == 1 or q.shape[2] * q.shape[1] <= 32 * k.shape[1]
     return bool(few and (not q.is_cuda or torch.cuda.get_device_capability(q.device) == (9, 0)))
 
 

@@ -49,7 +49,7 @@ class AttentionSweep : public testing::Test {
   }
 
   Sizes decoding() {
-    Sizes sizes{1 + below(2), one_of({1, 4, 11}),
+    Sizes sizes{1 + below(2), one_of({1, 4, 11, 70}),
                 {},           {},
                 window(),     one_of({Storage::dense, Storage::cached, Storage::paged, Storage::paged})};
     sizes.page_size = sizes.storage == Storage::paged ? one_of({16, 48, 256}) : 0;
