@@ -78,9 +78,8 @@ TILEWORK_HOST_DEVICE constexpr auto unzipped(Iterator const& first, Places const
 template <TensorLike First, TensorLike... More>
 TILEWORK_HOST_DEVICE constexpr auto make_zip_tensor(First&& first, More&&... more) {
   using S = decltype(first.shape());
-  static_assert(
-      (!is_constant_v<false, decltype(detail::Equal{}(first.shape(), more.shape()))> && ...),
-      "make_zip_tensor: the tensors differ in shape; give them the same extents and nesting, as `compose` can");
+  static_assert((!is_constant_v<false, decltype(detail::Equal{}(first.shape(), more.shape()))> && ...),
+                "make_zip_tensor: the tensors differ in shape; give them the same extents and nesting, as compose can");
   if (detail::checked && !(bool(detail::Equal{}(first.shape(), more.shape())) && ...))
     detail::fail("make_zip_tensor: the tensors differ in shape");
   using Iterator =

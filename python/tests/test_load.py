@@ -294,3 +294,8 @@ def test_the_manual(tmp_path, monkeypatch):
     Path("sums.cu").write_text(re.search(r"```cpp\n(.*?)```", manual.read_text(), re.S)[1])
     results = doctest.testfile(str(manual), module_relative=False)
     assert results.failed == 0 < results.attempted
+
+
+def test_checks_are_a_bool_or_options(kernels):
+    with pytest.raises(TypeError, match=r"`checks` takes a bool or a tilework\.CheckOptions, but got 'no'"):
+        kernels.row_sums(matrix(), np.empty(5, np.float32), checks="no")

@@ -176,6 +176,8 @@ class Function:
         return bound.args
 
     def _prepare_and_call(self, given: Sequence[Any], named: dict[str, Any], checks: bool | CheckOptions) -> Any:
+        if not isinstance(checks, bool | CheckOptions):
+            raise TypeError(f"{self.__name__}: `checks` takes a bool or a tilework.CheckOptions, but got {checks!r}")
         entry, device = self._entry_for([*given, *named.values()], bool(checks))
         arguments = list(self._bound(entry, given, named))
         arrays, tensors, foreign = _arrays.positions(tuple(map(type, arguments)))

@@ -31,8 +31,8 @@ void launch_attention_backward(AttentionArguments<Element> const& a, AttentionGr
   namespace attention = detail::attention;
   attention::require_variant<Variant>();
   static_assert(!attention::ChangesScores<Variant> || attention::HasSlope<Variant>,
-                "attention: for the backward pass, a variant that has `score` needs its derivative, `float "
-                "slope(float, AttentionPlace) const`");
+                "attention: for the backward pass, a variant that has score needs its derivative, float "
+                "slope(float, AttentionPlace) const");
   attention::AttentionSizes const sizes = attention::checked_backward<Features>(a, gradients);
   if (a.batches == 0 || a.heads == 0) return;
   DeviceDescription const device = attention::device_for<File>(options);

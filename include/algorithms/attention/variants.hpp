@@ -66,17 +66,15 @@ template <class V>
 constexpr void require_variant() {
   static_assert(
       ChangesScores<V> || !requires { &V::score; },
-      "attention: a variant's score must be `float score(float, AttentionPlace) const`");
+      "attention: a variant's score must be float score(float, AttentionPlace) const");
   static_assert(
-      MasksScores<V> || !requires { &V::sees; },
-      "attention: a variant's mask must be `bool sees(AttentionPlace) const`");
+      MasksScores<V> || !requires { &V::sees; }, "attention: a variant's mask must be bool sees(AttentionPlace) const");
   static_assert(
-      HidesTiles<V> || !requires { &V::hides; },
-      "attention: a variant skips tiles by `bool hides(AttentionTile) const`");
-  static_assert(MasksScores<V> || !HidesTiles<V>, "attention: a variant that has `hides` needs `sees` too");
+      HidesTiles<V> || !requires { &V::hides; }, "attention: a variant skips tiles by bool hides(AttentionTile) const");
+  static_assert(MasksScores<V> || !HidesTiles<V>, "attention: a variant that has hides needs sees too");
   static_assert(ChangesScores<V> || MasksScores<V> || std::is_same_v<V, PlainAttention>,
-                "attention: a variant needs `float score(float, AttentionPlace) const` or `bool sees(AttentionPlace) "
-                "const`");
+                "attention: a variant needs float score(float, AttentionPlace) const or bool sees(AttentionPlace) "
+                "const");
 }
 
 }  // namespace detail::attention

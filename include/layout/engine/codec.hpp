@@ -10,7 +10,7 @@ namespace tilework::detail {
 /// `store` and `load` move those leaves, in the same order, and are needed only for types that have some.
 template <class T>
 struct Codec {
-  static_assert(std::is_integral_v<T>, "layouts and coordinates are made of integers, tuples and `_`");
+  static_assert(std::is_integral_v<T>, "layouts and coordinates are made of integers, tuples and _");
   static constexpr int leaves = 1;
   static TILEWORK_CONSTEXPR engine::Node lower(engine::Workspace& w) { return lower_multiple(w, 1); }
   static TILEWORK_CONSTEXPR engine::Node lower_multiple(engine::Workspace& w, int factor) {

@@ -35,7 +35,8 @@ inline std::string sentence_of(Cause cause, Touch const& touch, std::string cons
       std::string const flags =
           "a flag orders them only with a fence or a release before its write, and a fence or an acquire after its "
           "read, in a scope that holds both threads";
-      if (!is_same_cluster) return mine + " races with " + theirs + "; " + flags;
+      if (!is_same_cluster)
+        return mine + " races with " + theirs + "; blocks run in no order, so check the indices; " + flags;
       return mine + " races with " + theirs + "; no barrier is between them" +
              (touch.follows_flag ? ", and " + flags : "");
   }

@@ -65,7 +65,8 @@ class MemoryMap {
         map.entries_.push_back({{module->dlpi_addr + segment.p_vaddr, segment.p_memsz, {}}, Kind::ignored});
       } else if (segment.p_type == PT_TLS && module->dlpi_tls_data != nullptr) {
         auto const begin = std::uintptr_t(module->dlpi_tls_data);
-        Region const slots{begin, (segment.p_memsz + segment.p_align - 1) & -segment.p_align, {}};
+        // A library's block comes from the heap, whose other objects may lie right behind it.
+        Region const slots{begin, segment.p_memsz, {}};
         if (segment.p_align < arrays_alignment && !slots.holds(std::uintptr_t(tilework_dynamic_shared))) continue;
         map.slots_.push_back(slots);
         map.add_variables(*module->dlpi_name != '\0' ? module->dlpi_name : "/proc/self/exe", begin);

@@ -3,3 +3,4 @@ tilework_add_test(test-attention CHECKS PREFIX simulated. SOURCES ${sources})
 # The variant of the first is heavy on purpose, and spills.
 tilework_add_gpu_test(test-attention-gpu HOPPER SOURCES ${sources} OPTIONS -Xptxas=-w)
 tilework_add_gpu_test(test-attention-mma-gpu SOURCES ${sources} OPTIONS -Xptxas=-w)
+tilework_add_refusals(attention variants.refusals)

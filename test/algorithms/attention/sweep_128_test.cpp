@@ -1,4 +1,5 @@
 // Heads of 128 features in bf16.
+#include "interface.hpp"
 #include "sweep.hpp"
 
 namespace attention_test {

@@ -32,6 +32,13 @@ concept GemmFunctor = FragmentStep<Functor> || TakesPosition<Functor, T> || deta
 
 namespace detail {
 
+template <class Functor, class T>
+TILEWORK_HOST_DEVICE constexpr void require_functor() {
+  static_assert(GemmFunctor<Functor, T>,
+                "gemm: a functor has a const call operator for (value) or (value, Position); a step has apply, and "
+                "names itself with using Step = ...");
+}
+
 /// Whether a functor may be given the meaningless values past the edge of C, which saves the bounds tests.
 template <class Functor>
 constexpr bool takes_any_value = false;
@@ -57,13 +64,11 @@ template <TensorLike Values, class Functor, class Place>
 TILEWORK_HOST_DEVICE auto apply_to_fragment(Functor const& functor, Values const& values, Place const& place) {
   using T = typename Values::value_type;
   if constexpr (!GemmFunctor<Functor, T>) {
-    static_assert(GemmFunctor<Functor, T>,
-                  "gemm: a functor has a const call operator for (value) or (value, Position); a step has `apply`, "
-                  "and names itself with `using Step = ...`");
+    detail::require_functor<Functor, T>();
     return values;
   } else if constexpr (FragmentStep<Functor>) {
     static_assert(TensorLike<decltype(functor.apply(values, place))>,
-                  "gemm: a step's `apply` must return the new values");
+                  "gemm: a step's apply must return the new values");
     return functor.apply(values, place);
   } else if constexpr (TakesPosition<Functor, T>) {
     Tensor results = make_tensor<detail::Bare<decltype(functor(T(values(0)), Position{}))>>(Int<Place::count>{});

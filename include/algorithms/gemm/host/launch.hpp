@@ -74,10 +74,10 @@ std::span<GemmKernel const> describe_kernels() {
 }
 
 /// What `launch_gemm` would do with the same arguments, and the workspace that it would use. It launches nothing.
-template <class Choice = Derived, class Input, class Output, GemmFunctor<GemmScalar<Input, Output>> Functor = Identity,
-          class File = detail::ThisFile>
+template <class Choice = Derived, class Input, class Output, class Functor = Identity, class File = detail::ThisFile>
 GemmPlan plan_gemm(GemmArguments<Input, Output> const& p, GemmOptions const& options = {},
                    Functor const& functor = {}) {
+  detail::require_functor<Functor, GemmScalar<Input, Output>>();
   detail::GemmProblem const problem(p, functor);
   detail::require_valid(options);
   GemmDevice const device = options.device ? *options.device : describe_device<File>();
@@ -87,10 +87,10 @@ GemmPlan plan_gemm(GemmArguments<Input, Output> const& p, GemmOptions const& opt
 
 /// Copies of the options, each with one `kernel` and `splits` that the call could use, in the order of their estimates.
 /// To tune a shape, time the first few dozen and keep the fastest.
-template <class Choice = Derived, class Input, class Output, GemmFunctor<GemmScalar<Input, Output>> Functor = Identity,
-          class File = detail::ThisFile>
+template <class Choice = Derived, class Input, class Output, class Functor = Identity, class File = detail::ThisFile>
 std::vector<GemmOptions> gemm_alternatives(GemmArguments<Input, Output> const& p, GemmOptions const& options = {},
                                            Functor const& functor = {}) {
+  detail::require_functor<Functor, GemmScalar<Input, Output>>();
   detail::GemmProblem const problem(p, functor);
   detail::require_valid(options);
   GemmDevice const device = options.device ? *options.device : describe_device<File>();
@@ -101,9 +101,9 @@ std::vector<GemmOptions> gemm_alternatives(GemmArguments<Input, Output> const& p
 ///
 /// It picks the fastest of the kernels of `Choice` for the device and the shape, and repacks an operand whose order or
 /// alignment that kernel cannot read. Bad arguments throw `std::invalid_argument` before anything is launched.
-template <class Choice = Derived, class Input, class Output, GemmFunctor<GemmScalar<Input, Output>> Functor = Identity,
-          class File = detail::ThisFile>
+template <class Choice = Derived, class Input, class Output, class Functor = Identity, class File = detail::ThisFile>
 void launch_gemm(GemmArguments<Input, Output> const& p, GemmOptions const& options = {}, Functor const& functor = {}) {
+  detail::require_functor<Functor, GemmScalar<Input, Output>>();
   detail::GemmProblem const problem(p, functor);
   problem.require_separate_c();
   detail::require_valid(options);
