@@ -259,7 +259,7 @@ class BackwardConsumer {
             rows_and_columns(mine(), factors)(row, at_column) *= job_.rules.variant.slope(score, at);
         });
     mask_band(mine(), scores, item_->band, item_->plain, row_of, column);
-    float const scale = job_.rules.exponent_scale();
+    float const scale = job_.rules.exponent_scale;
     for_each_statistic<0>(stage, scores,
                           [scale](float& score, float exponent) { score = fast_exp2(fmaf(score, scale, -exponent)); });
     warpgroup_fence_operand(scores);

@@ -187,7 +187,7 @@ TILEWORK_DEVICE void consume_forward(Job const& job, Storage& shared) {
     int const next = item->template shown_up_to<T::keys>(key - T::keys, job.rules);
     if (!T::queries_in_registers && next < first_key) queries.release_after_wgmma(query_stage);
     item->adjust(mine, scores, job.rules, [&](int row) { return job.row_of(*item, row); }, key, plain);
-    softmax.weigh(mine, scores, job.rules.exponent_scale());
+    softmax.weigh(mine, scores, job.rules.exponent_scale);
     warpgroup_fence_operand(scores);
     keys_left = item->sequence.keys() - key;
     key = next;

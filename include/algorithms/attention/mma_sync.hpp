@@ -3,7 +3,6 @@
 
 #include "../../atom/copy/sm80.hpp"
 #include "../../atom/mma/operations.hpp"
-#include "../../atom/opaque.hpp"
 #include "../../atom/overlap.hpp"
 #include "../accumulator_as_a.hpp"
 #include "../copy_within.hpp"
@@ -52,8 +51,8 @@ TILEWORK_DEVICE void attend_by_mma_sync(Job const& job, QueryTile const& item) {
   auto const v = [&](int stage) { return k(2 + stage); };
 
   Sequence const& s = item.sequence;
+  auto const loader = writer.get_slice(threadIdx.x);
   auto const fetch = [&](HeadArray<Element const> const& array, int head, int first, int left, auto const& tile) {
-    auto const loader = writer.get_slice(opaque(threadIdx.x));  // the loop has no registers to keep its offsets in
     Tensor from = make_tensor(make_gmem_ptr(array.at(s.outer, head, first)), product_each(shape(tile)),
                               make_stride(multiple_of<8>(array.position_stride), _1{}));
     if (left >= size<0>(tile)) return copy(writer, loader.partition_S(from), loader.partition_D(tile));
@@ -86,7 +85,7 @@ TILEWORK_DEVICE void attend_by_mma_sync(Job const& job, QueryTile const& item) {
     clear(scores);
     staged_gemm(mine, q, k(stage), scores);
     item.adjust(mine, scores, job.rules, row_of, key, item.plain);
-    softmax.weigh(mine, scores, job.rules.exponent_scale());
+    softmax.weigh(mine, scores, job.rules.exponent_scale);
     softmax.rescale(mine, output);
     staged_gemm(mine, accumulator_as_A(mine, scores), select<1, 0>(v(stage)), output);
     key = next;

@@ -26,9 +26,8 @@ template <class Variant>
 struct ScoreRules {
   Variant variant;
   float scale;
-
-  /// What turns an adjusted score into an exponent of 2.
-  TILEWORK_HOST_DEVICE float exponent_scale() const { return ChangesScores<Variant> ? 1 : scale * log2_e; }
+  float exponent_scale =
+      ChangesScores<Variant> ? 1 : scale * log2_e;  ///< turns an adjusted score into an exponent of 2
 
   /// Whether the variant lets a kernel skip the tile whose corner and extents these are.
   TILEWORK_DEVICE bool hides([[maybe_unused]] Sequence const& s, [[maybe_unused]] int head, [[maybe_unused]] int query,
