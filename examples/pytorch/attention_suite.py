@@ -21,6 +21,7 @@ import tilework
 from tilework import ops
 
 PEERS = {"cuDNN": SDPBackend.CUDNN_ATTENTION, "FlashAttention": SDPBackend.FLASH_ATTENTION}
+GROUPS = ["forward", "backward", "decode"]
 TOKENS = 16384
 PAGE = 16
 LARGEST_CACHE = 2 << 30
@@ -89,7 +90,9 @@ def results(attend: Attend, operands: list[Tensor], with_gradients: bool) -> lis
 
 def exact_results(case: Case, operands: list[Tensor], with_gradients: bool) -> list[Tensor]:
     """In float64, for the last batch and key head. A head at a time, since that stores its scores."""
-    q, k, v, given = (x[-1:, -heads:].double() for x, heads in zip(operands, (case.group, 1, 1, case.group), strict=True))
+    q, k, v, given = (
+        x[-1:, -heads:].double() for x, heads in zip(operands, (case.group, 1, 1, case.group), strict=True)
+    )
     math_of = partial(case.theirs, SDPBackend.MATH)
     heads = [results(math_of, [q[:, [h]], k, v, given[:, [h]]], with_gradients) for h in range(case.group)]
     joined = [torch.cat(each, 1) for each in zip(*heads, strict=True)]
@@ -130,7 +133,9 @@ def only_backward(attend: Attend) -> Callable[..., Any]:
     return backward
 
 
-def race(ours: Callable[..., Any], peer: Callable[..., Any], operands: list[Tensor], work: float, graphs: bool | None) -> Row:
+def race(
+    ours: Callable[..., Any], peer: Callable[..., Any], operands: list[Tensor], work: float, graphs: bool | None
+) -> Row:
     # This check of every element finds what is missing or misplaced. The precision is judged in `peers_of`.
     found = tilework.bench(ours, peer, operands, reference=peer, tolerance=0.5, rounds=7, graphs=graphs)
     rates = {"rate": work / found.seconds, "peer_rate": work / found.peer_seconds}
@@ -166,18 +171,21 @@ def with_pages(case: Case, work: float) -> Row:
     return case.row("pages") | found | {"peer": "unpaged"}
 
 
-def suite(seed: int) -> Iterator[Row]:
+def suite(seed: int, groups: list[str]) -> Iterator[Row]:
     """Rates are in TFLOP/s, where a causal mask halves the count, and for decoding in GB/s."""
     draw = random.Random(seed)
     torch.manual_seed(seed)
-    for case in caches(draw, 12):
-        gigabytes = 4e-9 * case.batches * case.heads / case.group * case.keys * case.features
-        yield against_the_faster("decode", case, gigabytes)
-        yield with_pages(case, gigabytes)
-    for group, count, products in (("forward", 24, 2), ("backward", 12, 5)):
-        for case in prompts(draw, count):
-            scores = case.batches * case.heads * case.queries * case.keys / (2 if case.causal else 1)
-            yield against_the_faster(group, case, 2e-12 * products * scores * case.features)
+    drawn = {"forward": [*prompts(draw, 24)], "backward": [*prompts(draw, 12)], "decode": [*caches(draw, 12)]}
+    for group in groups:
+        for case in drawn[group]:
+            if group == "decode":
+                gigabytes = 4e-9 * case.batches * case.heads / case.group * case.keys * case.features
+                yield against_the_faster(group, case, gigabytes)
+                yield with_pages(case, gigabytes)
+            else:
+                scores = case.batches * case.heads * case.queries * case.keys / (2 if case.causal else 1)
+                products = 2 if group == "forward" else 5
+                yield against_the_faster(group, case, 2e-12 * products * scores * case.features)
 
 
 def large_scores() -> Iterator[float]:
@@ -192,14 +200,16 @@ def large_scores() -> Iterator[float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=GROUPS)
     parser.add_argument("--json", type=Path, help="write the rows here, as tilework-bench does")
     options = parser.parse_args()
     warnings.filterwarnings("ignore", category=UserWarning)  # why a peer lacks a kernel
-    of_large = list(large_scores())
-    print("error over the peers', with large scores:", *(f"{ratio:.2f}" for ratio in of_large), flush=True)
+    of_large = list(large_scores()) if "backward" in options.groups else []
+    if of_large:
+        print("error over the peers', with large scores:", *(f"{ratio:.2f}" for ratio in of_large), flush=True)
     line = "{group:9} {shape:20} {layout:6} {rate:7.1f} {peer_rate:7.1f} {ratio:6.3f}  {peer:14}"
     rows = []
-    for row in suite(options.seed):
+    for row in suite(options.seed, options.groups):
         error = f" error {row['error_ratio']:.2f}" if "error_ratio" in row else ""
         print(line.format_map(row) + error + ("" if row["verified"] else "  OUR RESULT IS WRONG"), flush=True)
         rows.append({"suite": "attention", "kernel": "attention", **row, "device": torch.cuda.get_device_name()})
@@ -208,7 +218,7 @@ def main() -> None:
         print(f"{group}: geometric mean {statistics.geometric_mean(ratios):.3f}, least {min(ratios):.3f}")
     if options.json:
         options.json.write_text(json.dumps(rows, indent=2) + "\n")
-    worst = max(*of_large, *(row.get("error_ratio", 0) for row in rows))
+    worst = max(of_large + [row.get("error_ratio", 0) for row in rows])
     raise SystemExit(worst > 2 or not all(row["verified"] for row in rows))
 
 

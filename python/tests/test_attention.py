@@ -139,7 +139,10 @@ def test_opcheck():
     q, k, v = normal(1, 20, 2).transpose(1, 2), normal(1, 1, 30), normal(1, 1, 30)
     for operator, arguments in [
         (torch.ops.tilework.scaled_dot_product_attention, (q.detach().requires_grad_(), k, v, None, 0.0, True)),
-        (torch.ops.tilework._attend_to_cache, (q.detach(), k.detach(), v.detach(), None, numbers(25), None, 0, 0, 9, 0)),
+        (
+            torch.ops.tilework._attend_to_cache,
+            (q.detach(), k.detach(), v.detach(), None, numbers(25), None, 0, 0, 9, 0),
+        ),
     ]:
         assert set(torch.library.opcheck(operator, arguments).values()) == {"SUCCESS"}
 

@@ -17,7 +17,9 @@ def _checked(name: str, q: Tensor, k: Tensor, v: Tensor, paged: bool = False) ->
     """They are (batch, head, position, feature)."""
     shapes = f"{tuple(q.shape)}, {tuple(k.shape)} and {tuple(v.shape)}"
     if q.dtype not in (torch.float16, torch.bfloat16) or k.dtype != q.dtype or v.dtype != q.dtype:
-        raise TypeError(f"{name}: the types must be all float16 or all bfloat16, but are {q.dtype}, {k.dtype}, {v.dtype}")
+        raise TypeError(
+            f"{name}: the types must be all float16 or all bfloat16, but are {q.dtype}, {k.dtype}, {v.dtype}"
+        )
     if k.device != q.device or v.device != q.device:
         raise ValueError(f"{name}: the operands must be on one device, but are on {q.device}, {k.device}, {v.device}")
     if q.dim() != 4 or k.dim() != 4 or k.shape != v.shape or k.shape[3] != q.shape[3]:
@@ -30,7 +32,9 @@ def _checked(name: str, q: Tensor, k: Tensor, v: Tensor, paged: bool = False) ->
         raise ValueError(f"{name}: {q.shape[1]} heads are no multiple of the {k.shape[1]} key heads")
 
 
-def _numbers(name: str, scale: float | None, softcap: float | None, causal: bool, window: Window) -> tuple[float, float, int, int]:
+def _numbers(
+    name: str, scale: float | None, softcap: float | None, causal: bool, window: Window
+) -> tuple[float, float, int, int]:
     """The scale, the cap and the window, as the kernels take them."""
     for which, value in (("scale", scale), ("softcap", softcap)):
         if value is not None and not 1e-30 < value < 1e30:
@@ -41,7 +45,9 @@ def _numbers(name: str, scale: float | None, softcap: float | None, causal: bool
     return float(scale or 0), float(softcap or 0), before, 0 if causal else after
 
 
-def _beside(name: str, which: str, x: Tensor | None, q: Tensor, dtype: torch.dtype, *shape: int | None) -> Tensor | None:
+def _beside(
+    name: str, which: str, x: Tensor | None, q: Tensor, dtype: torch.dtype, *shape: int | None
+) -> Tensor | None:
     """An array of numbers that goes with the operands. An extent of None is any."""
     if x is None:
         return None
@@ -136,7 +142,9 @@ def attention(
         key_starts = _beside(name, "key_starts", key_starts, q, torch.int32, query_starts.shape[0])
     elif key_starts is not None:
         raise ValueError(f"{name}: `key_starts` needs `query_starts`")
-    return _attend(q, k, v, None, alibi, query_starts, key_starts, *_numbers(name, scale, softcap, causal, window), False)
+    return _attend(
+        q, k, v, None, alibi, query_starts, key_starts, *_numbers(name, scale, softcap, causal, window), False
+    )
 
 
 def decode_attention(

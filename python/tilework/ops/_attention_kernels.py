@@ -28,7 +28,9 @@ def _new_like(x: Tensor) -> Tensor:
 
 
 @functools.cache
-def _instance(name: str, dtype: torch.dtype, features: int, mask: torch.dtype | None, *flags: bool) -> Callable[..., int]:
+def _instance(
+    name: str, dtype: torch.dtype, features: int, mask: torch.dtype | None, *flags: bool
+) -> Callable[..., int]:
     instance: Callable[..., int] = getattr(_kernels, name)[(dtype, features, mask or "void", *flags)]
     return instance
 
