@@ -72,8 +72,8 @@ KERNEL void tensors(Half* data, Index n) {
   copy(lazy::transform(floats, [&](float value) { return value + float(n); }), tile);
   float total = reduce(floats, 0.F) + reduce(floats, 0.F, Maximum{}) + reduce(floats, 0.F, Minimum{});
   total += reduce(floats, 0.F, OnDevice{}) + reduce(floats, 0.F, [&](float a, float b) { return a + b * float(n); });
-  global[n] =
-      convert<Half>(fast_exp2(fast_tanh(fast_reciprocal(total))) + float(tfloat32_t(total)) + identity{}(total));
+  global[n] = convert<Half>(fast_exp2(fast_log2(fast_tanh(fast_reciprocal(total)))) + float(tfloat32_t(total)) +
+                            identity{}(total));
 
   local_partition(tile, Layout<Shape<_4, _4>>{}, n)(0) = domain_offset(make_coord(1, n), global)(0);
   group_modes<0, 2>(tile)(0) = tile(_, n)(get<0>(make_identity_tensor(shape(global))(n)));

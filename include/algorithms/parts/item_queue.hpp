@@ -2,7 +2,6 @@
 #pragma once
 
 #include "../../atom/hopper/pipeline.hpp"
-#include "team.hpp"
 
 namespace tilework {
 
@@ -26,7 +25,7 @@ template <class Item, int Slots = 4>
 class ItemQueue {
  public:
   /// By one thread, before a barrier of the block.
-  TILEWORK_DEVICE void initialize(int reading_warps) { pipeline_.initialize(reading_warps); }
+  TILEWORK_DEVICE void initialize(int reading_warps) { pipeline_.initialize(reading_warps * warp_size); }
 
   /// The producer's end, for one thread.
   class Writer {
@@ -65,8 +64,7 @@ class ItemQueue {
       return __any_sync(~0U, queue_.exists_[slot]) ? &queue_.items_[slot] : nullptr;
     }
     TILEWORK_DEVICE void release(Item const* item) const {
-      __syncwarp();
-      if (threadIdx.x % warp_size == 0) arrive_barrier(queue_.pipeline_.empty[item - queue_.items_]);
+      arrive_barrier(queue_.pipeline_.empty[item - queue_.items_]);
     }
 
    private:
