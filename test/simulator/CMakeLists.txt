@@ -1,6 +1,6 @@
-add_library(test-uninstrumented OBJECT uninstrumented.cpp)
+add_library(test-uninstrumented OBJECT memory_map_test.cpp uninstrumented.cpp)
 target_compile_options(test-uninstrumented PRIVATE -O0)
-target_link_libraries(test-uninstrumented PRIVATE tilework::simulator)
+target_link_libraries(test-uninstrumented PRIVATE test-support tilework::simulator)
 
 tilework_add_test(test-checks CHECKS PREFIX checks. LIBRARIES test-uninstrumented
   SOURCES builtins_test.cpp checks_test.cpp costs_test.cpp hopper_checks_test.cpp order_checks_test.cpp placement_checks_test.cpp reduction_checks_test.cpp)
