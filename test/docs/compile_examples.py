@@ -20,6 +20,7 @@ HEADING_OR_BLOCK = re.compile(
 )
 LANGUAGES = ("cpp", "c++", "cuda", "cu")
 CELL = "%%tilework"
+LAUNCH = re.compile(r" launch(_attention<\d+>)?\(")
 
 
 class Example(NamedTuple):
@@ -48,7 +49,7 @@ def write(example: Example, folder: Path) -> Path:
     file.parent.mkdir(exist_ok=True)
     code = re.sub(f"^{CELL}.*", "#include <python/tilework/cell.hpp>", example.code)
     # As docs/simulator.md says, a host compiler needs this before a file that launches a kernel.
-    simulator = "#include <tilework/simulator.hpp>\n" if code.startswith("#include") and " launch(" in code else ""
+    simulator = "#include <tilework/simulator.hpp>\n" if code.startswith("#include") and LAUNCH.search(code) else ""
     file.write_text(f'{simulator}#line {example.line} "{example.page}"\n{code}', encoding="utf-8")
     return file
 

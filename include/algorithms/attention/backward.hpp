@@ -308,10 +308,10 @@ __global__ void __launch_bounds__(T::threads, 1)
     wait_for_previous_kernel();
     int const warpgroup = warpgroup_number();
     if (warpgroup == 2) {
-      warpgroup_reg_dealloc<40>();
+      warpgroup_reg_dealloc<24>();
       if (threadIdx.x < T::consumers + warp_size && elect_one_sync()) job.produce(shared);
     } else {
-      warpgroup_reg_alloc<232>();
+      warpgroup_reg_alloc<240>();
       BackwardConsumer<T, Variant> consumer(job, shared);
       if constexpr (T::pass == Pass::split_keys) {
         warpgroup == 0 ? consumer.template run_split<0>() : consumer.template run_split<1>();
