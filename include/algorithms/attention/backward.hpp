@@ -307,11 +307,12 @@ __global__ void __launch_bounds__(T::threads, 1)
     __syncthreads();
     wait_for_previous_kernel();
     int const warpgroup = warpgroup_number();
+    constexpr int registers = T::pass == Pass::all ? 240 : 232;  // the others' producers need the difference
     if (warpgroup == 2) {
-      warpgroup_reg_dealloc<24>();
+      warpgroup_reg_dealloc<3 * 168 - 2 * registers>();
       if (threadIdx.x < T::consumers + warp_size && elect_one_sync()) job.produce(shared);
     } else {
-      warpgroup_reg_alloc<240>();
+      warpgroup_reg_alloc<registers>();
       BackwardConsumer<T, Variant> consumer(job, shared);
       if constexpr (T::pass == Pass::split_keys) {
         warpgroup == 0 ? consumer.template run_split<0>() : consumer.template run_split<1>();
