@@ -11,7 +11,7 @@
 namespace tilework {
 namespace detail {
 
-constexpr float log2_e = 1.44269504088896341F;
+constexpr float log2_e = 1.44269504088896341F;  // NOLINT(modernize-use-std-numbers): NVRTC has no <numbers>
 constexpr float infinity = __builtin_bit_cast(float, 0x7f800000U);
 
 }  // namespace detail

@@ -10,12 +10,11 @@
 #include <functional>
 
 namespace attention_test {
-namespace {
 
 using Solved = Problem<bfloat16_t, 128, PlainAttention>;
 using Arguments = AttentionArguments<bfloat16_t>;
 
-auto is_refused_with(std::string const& cause) {
+inline auto is_refused_with(std::string const& cause) {
   return testing::ThrowsMessage<std::invalid_argument>(testing::HasSubstr(cause));
 }
 
@@ -139,5 +138,4 @@ TEST_F(Attention, GivesTheSameBitsOnRequestWhicheverBlockHasATile) {
   problem.expect_gradients();
 }
 
-}  // namespace
 }  // namespace attention_test
