@@ -12,6 +12,7 @@ namespace tilework {
 namespace detail {
 
 constexpr float log2_e = 1.44269504088896341F;  // NOLINT(modernize-use-std-numbers): NVRTC has no <numbers>
+constexpr float lowest_float = -3.4028234e38F;
 constexpr float infinity = __builtin_bit_cast(float, 0x7f800000U);
 
 }  // namespace detail
@@ -32,7 +33,7 @@ class OnlineSoftmax {
   using ByRow = decltype(make_tensor<float>(Shape<Int<Rows>>{}));
 
   TILEWORK_DEVICE OnlineSoftmax() {
-    fill(shift_, lowest);
+    fill(shift_, float(detail::lowest_float));
     clear(total_);
     fill(factor_, 1.F);
   }
@@ -88,8 +89,6 @@ class OnlineSoftmax {
   }
 
  private:
-  static constexpr float lowest = -3.4028234e38F;
-
   template <TiledMmaLike Mma, TensorLike Output>
   TILEWORK_DEVICE static void scale_rows(Mma const& mma, Output& output, ByRow const& factors) {
     Tensor matrix = rows_and_columns(mma, output);

@@ -78,9 +78,7 @@ class CopyAtom(_Tiling):
         super().__init__(_core.answer(f"Copy_Atom<{_operation(operation)},{element}>"))
 
 
-class TiledMMA(_Tiling):
-    """An MMA atom repeated over threads and values. `make_tiled_mma` makes one."""
-
+class _Tiled(_Tiling):
     @property
     def size(self) -> int:
         """The number of threads."""
@@ -88,8 +86,12 @@ class TiledMMA(_Tiling):
 
     @property
     def tile_shape(self) -> IntTuple:
-        """The (M,N,K) that it covers at once."""
+        """The tile that it covers at once: for an MMA, (M,N,K)."""
         return cast(IntTuple, evaluate(_call("tile_shape", self)))
+
+
+class TiledMMA(_Tiled):
+    """An MMA atom repeated over threads and values. `make_tiled_mma` makes one."""
 
     def get_slice(self, thread: int) -> "ThrMMA":
         """One thread's view."""
@@ -152,18 +154,8 @@ class ThrMMA(TiledMMA):
         return self._layout("partition_fragment_C", tile)
 
 
-class TiledCopy(_Tiling):
+class TiledCopy(_Tiled):
     """A copy atom repeated over threads and values. `make_tiled_copy` and its like make one."""
-
-    @property
-    def size(self) -> int:
-        """The number of threads."""
-        return int(evaluate(_call("size", self)))
-
-    @property
-    def tile_shape(self) -> IntTuple:
-        """The tile that it covers at once."""
-        return cast(IntTuple, evaluate(_call("tile_shape", self)))
 
     def get_slice(self, thread: int) -> "ThrCopy":
         """One thread's view."""

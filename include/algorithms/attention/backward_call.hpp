@@ -80,8 +80,10 @@ struct BackwardPlan {
   }
 };
 
-template <class Element, int Features, class Variant, class File, class Passes = BackwardPasses<Features, Variant>>
+template <class Element, int Features, class Variant, class File>
 class BackwardCall {
+  using Passes = BackwardPasses<Features, Variant>;
+
  public:
   BackwardCall(AttentionArguments<Element> const& a, AttentionGradients<Element> const& d, AttentionSizes const& sizes,
                DeviceDescription const& device, AttentionOptions const& options, Variant const& variant)

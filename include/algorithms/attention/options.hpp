@@ -9,16 +9,10 @@
 
 namespace tilework {
 
-/// Device memory that a call may use until its work is done. Calls that may overlap need one each.
-struct AttentionWorkspace {
-  void* data = nullptr;  ///< aligned to 16 bytes
-  std::size_t bytes = 0;
-};
-
 /// How a call of attention is to run.
 struct AttentionOptions {
   cudaStream_t stream = nullptr;
-  std::optional<AttentionWorkspace> workspace = {};  ///< without one, a call takes what it needs from a memory pool
+  std::optional<DeviceWorkspace> workspace = {};  ///< without one, a call takes what it needs from a memory pool
   /// Gives dQ the same bits on every run, by a pass of its own. All other results have them anyway.
   bool deterministic = false;
   std::optional<DeviceDescription> device = {};  ///< plan for this one, in place of the current one

@@ -38,7 +38,7 @@ constexpr int merge_threads = 128;
 
 /// A weighted mean of four features, whose weights are `total` × 2^`shift` together.
 struct PartialMean {
-  float shift = -3.4028234e38F, total = 0;
+  float shift = lowest_float, total = 0;
   float sums[4] = {};
 
   TILEWORK_DEVICE void add(PartialMean const& other) {

@@ -13,6 +13,13 @@
 #include "device.hpp"
 
 namespace tilework {
+
+/// Device memory that a call may use until its work is done. Calls that may overlap need one each.
+struct DeviceWorkspace {
+  void* data = nullptr;  ///< aligned to 16 bytes
+  std::size_t bytes = 0;
+};
+
 namespace detail {
 
 template <class File>

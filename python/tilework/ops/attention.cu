@@ -95,7 +95,7 @@ AttentionArguments<T> arguments_of(Heads<T const> const& q, Heads<T const> const
 }
 
 inline AttentionOptions options_of(std::optional<Vector<std::uint8_t>> const& workspace, cudaStream_t stream) {
-  return {stream, AttentionWorkspace{data_of(workspace), workspace ? std::size_t(size(*workspace)) : 0}};
+  return {stream, DeviceWorkspace{data_of(workspace), workspace ? std::size_t(size(*workspace)) : 0}};
 }
 
 template <class T, int Features, class Mask, bool Caps, bool HasAlibi>

@@ -115,7 +115,7 @@ TEST_F(Attention, NeedsAWorkspaceThatGrowsWithTheLengthAlone) {
   Buffer<uint4> memory(std::vector<uint4>(bytes / 16, {~0U, ~0U, ~0U, ~0U}));
   auto const backward_with = [&](std::size_t given) {
     launch_attention_backward<128>(problem.arguments(), problem.gradients(),
-                                   {.workspace = AttentionWorkspace{memory.get(), given}});
+                                   {.workspace = DeviceWorkspace{memory.get(), given}});
   };
   launch_attention<128>(problem.arguments());
   EXPECT_THAT([&] { backward_with(bytes - 1); }, is_refused_with("this call needs " + std::to_string(bytes)));

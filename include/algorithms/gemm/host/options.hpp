@@ -4,15 +4,13 @@
 #include <optional>
 #include <span>
 
+#include "../../runtime/workspace.hpp"
 #include "description.hpp"
 
 namespace tilework {
 
-/// Device memory that a call may use until its work is done. Calls that may overlap need one each.
-struct GemmWorkspace {
-  void* data = nullptr;  ///< aligned to 16 bytes
-  std::size_t bytes = 0;
-};
+/// The workspace of a GEMM.
+using GemmWorkspace = DeviceWorkspace;
 
 /// How a GEMM is to run. Whatever is left out is chosen for the device and the shape.
 struct GemmOptions {
