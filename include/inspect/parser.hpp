@@ -16,6 +16,7 @@ struct Parsed {
   Terms parameters{};              ///< in `<...>`
   std::vector<Parsed> operands{};  ///< a member's object comes first
   bool row_major = false;          ///< a last operand of `LayoutRight`
+  bool has_offset = false;         ///< whether it is a layout and its offset, which would otherwise pass for a tiler
 
   Term term() const { return term_of(value); }
 };
@@ -210,7 +211,8 @@ class Parser : TypeScanner {
                                     [&](Definition const& each) { return each.name == word; });
     if (found == definitions.rend() || peek() == '<' || peek() == '(') return at_ = start, std::nullopt;
     accept_braces();
-    return Parsed{found->value.value, Form::variable, word};
+    return Parsed{
+        .value = found->value.value, .form = Form::variable, .name = word, .has_offset = found->value.has_offset};
   }
 
   Parsed member(Parsed object) {
@@ -221,6 +223,7 @@ class Parser : TypeScanner {
     TilingCall const given = call_of(call);
     if (steps_ != nullptr) Explainer(*steps_).begin("." + call.name, {}, texts_of(given.operands));
     call.value = MemberCall::invoke(object.value, given);
+    call.has_offset = given.matches("partition_?", "ABCSD").has_value();
     if (steps_ != nullptr) Explainer(*steps_).end(text_of(call.value));
     call.operands.insert(call.operands.begin(), std::move(object));
     return call;
@@ -228,7 +231,13 @@ class Parser : TypeScanner {
 
   static TilingCall call_of(Parsed const& call) {
     TilingCall result{call.name, call.parameters, {}};
-    for (Parsed const& operand : call.operands) result.operands.push_back(operand.value);
+    for (Parsed const& operand : call.operands) {
+      if (operand.has_offset && !is_one_of(call.name, {"get", "layout", "select", "take", "make_tuple"})) {
+        throw LayoutError(call.name + ": " + text_of(operand.value) +
+                          " is a layout and its offset; get<0>(...) gives the layout");
+      }
+      result.operands.push_back(operand.value);
+    }
     return result;
   }
 
@@ -250,6 +259,7 @@ class Parser : TypeScanner {
       Invocation const invocation{call.name, call.parameters, terms_of(call.operands), call.row_major};
       if (explained) Explainer(*steps_).begin(invocation);
       call.value = invoke(invocation).value();
+      call.has_offset = is_one_of(call.name, {"local_tile", "local_partition", "slice_and_offset"});
     }
     if (explained) Explainer(*steps_).end(text_of(call.value));
     return call;

@@ -80,3 +80,12 @@ def test_mistakes_are_named() -> None:
         tw.make_tiled_copy_A(MMA, MMA)
     with pytest.raises(ValueError, match="the operand is A, B or C"):
         tw.partition_picture(MMA.get_slice(0), "Q", TILE)
+
+
+def test_a_layout_with_its_offset_is_not_taken_for_a_tiler():
+    share = MMA.get_slice(5).partition_A(TILE)
+    assert tw.size(share[0]) == 64
+    with pytest.raises(tw.LayoutError, match=r"size: .* is a layout and its offset; \[0\] gives the layout"):
+        tw.size(share)
+    with pytest.raises(tw.LayoutError, match=r"partition_A: .* is a layout and its offset"):
+        MMA.get_slice(5).partition_A(share)

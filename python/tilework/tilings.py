@@ -8,7 +8,7 @@ from typing import Any, cast
 
 from . import _core
 from .catalogue import Atom, AtomOperand
-from .values import IntTuple, Layout, Operand, evaluate, to_term
+from .values import IntTuple, Layout, Operand, _operand_of, _Share, evaluate, to_term
 
 __all__ = [
     "CopyAtom",
@@ -55,11 +55,12 @@ class _Tiling:
         return Layout(self._member(name, *operands))
 
     def _share(self, name: str, tile: Operand) -> tuple[Layout, Any]:
-        return cast(tuple[Layout, Any], self._member(name, tile))
+        return _Share(self._member(name, tile))
 
 
 def _call(name: str, *operands: "Operand | _Tiling") -> str:
-    return f"{name}({', '.join(x.expression if isinstance(x, _Tiling) else str(to_term(x)) for x in operands)})"
+    texts = (x.expression if isinstance(x, _Tiling) else str(_operand_of(name, x)) for x in operands)
+    return f"{name}({', '.join(texts)})"
 
 
 def _operation(given: str | Atom) -> str:

@@ -134,9 +134,20 @@ def from_term(term: Term) -> Any:
     return _wrapped(Layout if term.is_layout() else Swizzle if term.is_swizzle() else Basis, term)
 
 
+class _Share(tuple[Layout, Any]):
+    """A layout and its offset, which as a plain tuple would pass for a tiler."""
+
+
+def _operand_of(name: str, value: Operand) -> Term:
+    if isinstance(value, _Share):
+        raise LayoutError(f"{name}: {value} is a layout and its offset; [0] gives the layout")
+    return to_term(value)
+
+
 def call(name: str, *operands: Operand, parameters: Sequence[int] = (), row_major: bool = False) -> Any:
     """`name<parameters>(operands)` in the C++ algebra."""
-    return from_term(_core.invoke(name, [to_term(p) for p in parameters], [to_term(x) for x in operands], row_major))
+    terms = [_operand_of(name, x) for x in operands]
+    return from_term(_core.invoke(name, [to_term(p) for p in parameters], terms, row_major))
 
 
 def evaluate(expression: str) -> Any:
