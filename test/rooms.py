@@ -9,7 +9,7 @@ from pathlib import Path
 
 # From the bottom up. A header belongs to the room with the longest prefix of its path.
 STACK = ["layout/", "atom/", "algorithms/", "porting/", "algorithms/parts/", "algorithms/runtime/"]
-STACK += ["algorithms/gemm/", "algorithms/attention/", "tilework", "deprecated/"]
+STACK += ["algorithms/rows/", "algorithms/gemm/", "algorithms/attention/", "tilework", "deprecated/"]
 # These stand beside the stack, on the rooms that are named. Only the entry headers include them.
 BESIDE = {"simulator/": ["layout/", "atom/"], "inspect/": ["layout/", "atom/"]}
 UMBRELLAS = ["layout/all.hpp"]
