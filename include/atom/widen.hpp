@@ -54,6 +54,17 @@ TILEWORK_HOST_DEVICE std::uint32_t fma_pair(std::uint32_t a, std::uint32_t b, st
 /// is the sign of both.
 TILEWORK_HOST_DEVICE constexpr std::uint32_t in_both_halves(std::uint32_t bits) { return bits << 16 | bits; }
 
+/// One half of a word in both halves. On a GPU the instruction that uses it does this for nothing.
+TILEWORK_HOST_DEVICE std::uint32_t half_twice(std::uint32_t word, int half) {
+#if defined(__CUDA_ARCH__)
+  if (half == 0) asm("{ .reg .b16 low, high; mov.b32 {low, high}, %0; mov.b32 %0, {low, low}; }" : "+r"(word));
+  if (half != 0) asm("{ .reg .b16 low, high; mov.b32 {low, high}, %0; mov.b32 %0, {high, high}; }" : "+r"(word));
+  return word;
+#else
+  return in_both_halves(word >> 16 * half & 0xffff);
+#endif
+}
+
 // In the functions below, `first` and `second` are the places of two elements in `words`. They are constants once the
 // caller's loop is unrolled, so no branch remains, and pairs from one word share their common steps.
 
