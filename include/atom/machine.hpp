@@ -64,6 +64,18 @@ struct Atomic {
   Scope scope = Scope::device;
 };
 
+/// Is told of the memory that host calls allocate for themselves in the simulator, so that checks know its bounds.
+class MemoryWatcher {
+ public:
+  static inline thread_local MemoryWatcher* current = nullptr;
+
+  virtual void allocated(void const* data, std::size_t bytes) = 0;
+  virtual void freed(void const* data) = 0;
+
+ protected:
+  ~MemoryWatcher() = default;
+};
+
 }  // namespace detail
 
 /// The hook through which instructions run on a CPU. The simulator implements it.

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "results.hpp"
 #include "simulator.hpp"
@@ -43,6 +44,32 @@ struct Inspection {
   std::vector<Site> sites;
   std::vector<TraceRecord> trace;
   int launches = 0;
+};
+
+/// Keeps a buffer for each `StreamMemory` that is made while other buffers are named.
+class StreamBuffers final : tilework::detail::MemoryWatcher {
+ public:
+  explicit StreamBuffers(std::deque<Region>& buffers)
+      : buffers_(buffers), outer_(std::exchange(current, static_cast<MemoryWatcher*>(this))) {}
+  StreamBuffers(StreamBuffers const&) = delete;
+  StreamBuffers& operator=(StreamBuffers const&) = delete;
+  ~StreamBuffers() { current = outer_; }
+
+ private:
+  static constexpr char const* name = "a StreamMemory";
+
+  void allocated(void const* data, std::size_t bytes) override {
+    if (!buffers_.empty()) buffers_.push_back({reinterpret_cast<std::uintptr_t>(data), bytes, name});
+  }
+  void freed(void const* data) override {
+    for (Region& buffer : buffers_) {
+      if (buffer.begin == reinterpret_cast<std::uintptr_t>(data) && buffer.name == name)
+        buffer.begin = buffer.bytes = 0;
+    }
+  }
+
+  std::deque<Region>& buffers_;
+  MemoryWatcher* outer_;
 };
 
 /// Checks this host thread's launches until the result is destroyed. The library of the checks defines it.
@@ -109,6 +136,7 @@ class Checks {
 
  private:
   detail::Inspection inspection_;
+  detail::StreamBuffers stream_buffers_{inspection_.buffers};
   std::shared_ptr<void> checker_;
 };
 

@@ -9,6 +9,7 @@
 #include "../algorithms/parts/partial_sums.hpp"
 #include "../algorithms/parts/ping_pong.hpp"
 #include "../algorithms/parts/stream_k_schedule.hpp"
+#include "../algorithms/parts/stretch.hpp"
 #include "../algorithms/parts/tma_source.hpp"
 #include "../algorithms/parts/turns.hpp"
 #include "../algorithms/parts/wgmma_loop.hpp"

@@ -172,6 +172,8 @@ def test_it_compiles_as_one_graph():
         (lambda x: ops.attention(*[x[..., :32]] * 3), "64, 128 or 256 features, but has 32"),
         (lambda x: ops.attention(x, x, x, scale=0.0), "`scale` must be positive"),
         (lambda x: ops.attention(x, x, x, window=(-1, -1)), "each None or at least 0"),
+        (lambda x: ops.attention(x, x, x, window=16), r"must be \(before, after\)"),
+        (lambda x: ops.attention(*[x.expand(2, -1, -1, -1)] * 3, query_starts=numbers(0, 5)), r"`q` is \(2, 4,"),
         (lambda x: ops.attention(x, x, x, query_starts=numbers(0, 5).long()), "must be torch.int32"),
         (lambda x: ops.decode_attention(x, x, x), "has no gradient"),
         (lambda x: ops.decode_attention(*[x.detach()] * 3, numbers(1, 2)), r"`lengths` must have the shape \(1\)"),

@@ -47,13 +47,17 @@ class ArrayUse {
       }
     }
     int64_t reach = row_bytes_;
-    for (auto const& [mode, extent, stride] : by_stride()) {
-      if (!written_ || extent == 1) continue;
-      if (stride * element_bytes_ < reach) {
-        refuse(std::string("is written, but with the ") + mode + "_stride " + std::to_string(stride) +
-               " its rows overlap; that must be at least " + std::to_string(reach / element_bytes_));
+    Mode inner{nullptr, 0, 0};
+    for (Mode const& mode : by_stride()) {
+      if (!written_ || mode.extent == 1) continue;
+      if (mode.stride * element_bytes_ < reach) {
+        refuse("is written, but with " + mode.text() + " its rows overlap; " +
+               (inner.name == nullptr ? "a row takes "
+                                      : std::to_string(inner.extent) + " steps of " + inner.text() + " take ") +
+               std::to_string(reach / element_bytes_) + " elements");
       }
-      reach += std::min((extent - 1) * stride, int64_t(1) << 58) * element_bytes_;
+      reach += std::min((mode.extent - 1) * mode.stride, int64_t(1) << 58) * element_bytes_;
+      inner = mode;
     }
   }
 
@@ -67,6 +71,8 @@ class ArrayUse {
   struct Mode {
     char const* name;
     int64_t extent, stride;
+
+    std::string text() const { return std::string("the ") + name + "_stride " + std::to_string(stride); }
   };
 
   bool empty() const { return modes_[0].extent == 0 || modes_[1].extent == 0 || modes_[2].extent == 0; }

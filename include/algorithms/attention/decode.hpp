@@ -1,26 +1,35 @@
 // The forward kernel's job for decoding: an item is the few queries of all heads that share a key head, with one piece
 // of their keys. A second kernel merges the pieces.
+//
+// Blocks work in crews, whose members take neighbouring key heads through the same keys, because the memory is faster
+// when they do. Each crew has a `Stretch` of all tiles of keys.
 #pragma once
 
-#include <bit>
-
-#include "../parts/item_queue.hpp"
+#include "../parts/stretch.hpp"
 #include "maps.hpp"
 #include "pieces.hpp"
 
 namespace tilework::detail::attention {
 
-/// The 64 rows of a tile of queries go through some heads of a group, and then on to the next query.
-struct QueryRows {
-  Divisor heads;  ///< in a tile: a power of two
-  int queries;
-  Divisor head_tiles, tiles;  ///< of one key head
+/// The tiles of keys that any query of a sequence sees.
+template <int Keys>
+struct KeyTiles {
+  int first_key, count;
 
-  explicit QueryRows(AttentionSizes const& sizes)
-      : heads(int(std::bit_ceil(unsigned(min(sizes.group, 64))))),
-        queries(64 / int(heads)),
-        head_tiles(ceil_div(int(sizes.group), int(heads))),
-        tiles(head_tiles * ceil_div(sizes.queries, queries)) {}
+  TILEWORK_HOST_DEVICE explicit KeyTiles(Sequence const& s) {
+    QueryTile all{.sequence = s, .queries = s.queries()};
+    all.find_keys<Keys>();
+    first_key = all.first_key;
+    count = (all.last_key - all.first_key) / Keys + 1;
+  }
+};
+
+struct Crews {
+  Divisor members;
+  int count;
+  int units;        ///< of a batch; each has an item for every member
+  int tiles;        ///< of the longest sequence that there may be
+  int64_t stretch;  ///< in tiles, if all sequences have that length
 };
 
 /// A paged cache is loaded so many keys at a time.
@@ -47,32 +56,57 @@ struct DecodeJob {
   Load<typename T::Queries::Stage> q;  ///< of (head, feature, query, batch), with a box of `rows`
   KeyLoad k, v;
   AttentionResults<Element> results;
-  AttentionResults<float> partial;  ///< with a batch for each piece of a batch
-  KeyPieces<T::keys> pieces;
+  Pieces pieces;
+  AttentionSizes sizes;
   AttentionCache cache;
   QueryRows rows;
-  Divisor page_size, key_heads, batches;
+  Crews crews;
+  Divisor page_size;
+  TMA::CacheHintSm90 hint;
   ScoreRules<Variant> rules;
-  Tickets tickets;
 
-  TILEWORK_DEVICE bool find(int ticket, Item& item) const {
-    int const of_batch = ticket / rows.tiles / key_heads;
-    int const piece = of_batch / batches;
-    item.sequence = pieces.sequence(of_batch % batches);
-    auto const cut = pieces.cut(item.sequence);
-    if (piece >= cut.count) return false;
-    int const tile = ticket % rows.tiles;
+  TILEWORK_DEVICE Sequence sequence(int batch) const {
+    int const given = cache.lengths != nullptr ? cache.lengths[batch] : sizes.keys;
+    if (checked && (given < 0 || given > sizes.keys))
+      fail_in_batch("attention: batch %d has the length %d, outside 0 and the %d of `keys`", batch, given, sizes.keys);
+    return sizes.sequence(batch, batch, {0, sizes.queries}, {0, max(min(given, sizes.keys), 0)});
+  }
+
+  TILEWORK_DEVICE Stretch even_stretch() const {
+    return {int(blockIdx.x) / crews.members, crews.stretch, sizes.batches, crews.units, crews.tiles};
+  }
+  TILEWORK_DEVICE Stretch begin() const {
+    if (cache.lengths == nullptr) return even_stretch();
+    return {int(blockIdx.x) / crews.members, crews.count, sizes.batches, crews.units,
+            [this](int batch) { return KeyTiles<T::keys>(sequence(batch)).count; }};
+  }
+
+  /// Returns the piece's `parts`.
+  TILEWORK_DEVICE int take(Stretch& stretch, Item& item) const {
+    item.sequence = sequence(stretch.batch());
+    KeyTiles<T::keys> const tiles(item.sequence);
+    Stretch::Piece const piece = stretch.take(tiles.count);
+    int const of_batch = piece.unit * crews.members + int(blockIdx.x) % crews.members;
+    int const tile = of_batch % rows.tiles;
     int const member = tile % rows.head_tiles * rows.heads;
-    item.head = ticket / rows.tiles % key_heads * pieces.sizes.group + member;
-    item.heads = min(pieces.sizes.group - member, rows.heads);
+    item.head = of_batch / rows.tiles * sizes.group + member;
+    item.heads = min(sizes.group - member, rows.heads);
     item.first_query = tile / rows.head_tiles * rows.queries;
     item.queries = min(item.sequence.queries() - item.first_query, rows.queries);
     item.template find_keys<T::keys>();
-    item.first_key = cut.first_key + piece * cut.step;
-    item.last_key = min(item.first_key + (cut.step - T::keys), cut.last_key);
+    item.first_key = tiles.first_key + piece.first_step * T::keys;
+    item.last_key = item.first_key + (piece.steps - 1) * T::keys;
     item.template skip_hidden_end<T::keys>(rules);
-    item.slot = cut.count == 1 ? -1 : item.sequence.batch * pieces.most + piece;
-    return true;
+    item.slot = piece.parts == 1 ? -1 : Pieces::slot(int(blockIdx.x), piece.parts > 1);
+    return piece.parts;
+  }
+  TILEWORK_DEVICE bool find(Stretch& stretch, Item& item) const {
+    bool const exists = !stretch.done();
+    int const parts = exists ? take(stretch, item) : 0;
+    // A block that has no item at all must say so too.
+    if (pieces.cuts != nullptr && stretch.done() && (exists || item.queries == 0))
+      pieces.cuts[blockIdx.x] = {parts, item.sequence.batch, item.head, item.heads, item.first_query};
+    return exists;
   }
 
   TILEWORK_DEVICE ScoreRow row_of(Item const& item, int row) const {
@@ -86,10 +120,12 @@ struct DecodeJob {
     prefetch_tma_descriptor(q);
     prefetch_tma_descriptor(v);
     if constexpr (!Paged && !HidesTiles<Variant>) {
-      if (Item item; pieces.lengths == nullptr && find(Tickets::first(), item)) prefetch_keys(item);
+      if (cache.lengths == nullptr) prefetch_keys(even_stretch());
     }
   }
-  TILEWORK_DEVICE void prefetch_keys(Item const& item) const {
+  TILEWORK_DEVICE void prefetch_keys(Stretch stretch) const {
+    Item item;
+    take(stretch, item);
     for (int i = 0; i < early_tiles && item.last_key - i * T::keys >= item.first_key; ++i) {
       Location const at = locate_keys(item, item.last_key - i * T::keys, 0);
       prefetch(k, rows_at(k, at.first[0], at.head, at.page[0]));
@@ -109,7 +145,7 @@ struct DecodeJob {
     int first[loads] = {}, page[loads] = {};
   };
   TILEWORK_DEVICE Location locate_keys(Item const& item, int key, int loader) const {
-    Location at{.head = item.head / pieces.sizes.group, .skipped = loader * loads};
+    Location at{.head = item.head / sizes.group, .skipped = loader * loads};
     key += at.skipped * step;
     int const batch = item.sequence.batch;
     TILEWORK_UNROLL
@@ -118,16 +154,16 @@ struct DecodeJob {
       at.first[i] = Paged ? key % page_size : key;
       at.page[i] = !exists ? -1 : Paged ? cache.page_table[batch * cache.table_stride + key / page_size] : batch;
       if (Paged && checked && exists && (at.page[i] < 0 || at.page[i] >= cache.pages))
-        fail("attention: the page table names a page that the cache does not have");
+        fail_in_batch("attention: the table of batch %d names the page %d, but `pages` is %d", batch, at.page[i],
+                      cache.pages);
     }
     return at;
   }
   template <TensorLike Tile>
-  TILEWORK_DEVICE static void load_keys(KeyLoad const& from, Location const& at, std::uint64_t& landed,
-                                        Tile const& to) {
+  TILEWORK_DEVICE void load_keys(KeyLoad const& from, Location const& at, std::uint64_t& landed, Tile const& to) const {
     TILEWORK_UNROLL
     for (int i = 0; i < loads; ++i) {
-      copy(from.with(landed), rows_at(from, at.first[i], at.head, at.page[i]),
+      copy(from.with(landed, hint), rows_at(from, at.first[i], at.head, at.page[i]),
            local_tile(to, product_each(shape(KeyPart{})), make_coord(at.skipped + i, 0)));
     }
   }
@@ -135,7 +171,7 @@ struct DecodeJob {
   /// What a cache holds past its length may be NaN, which even a weight of 0 would pass on.
   template <TensorLike Tile>
   TILEWORK_DEVICE void trim_values(Tile const& tile, int keys) const {
-    if (keys >= T::keys || (pieces.lengths == nullptr && !Paged)) return;
+    if (keys >= T::keys || (cache.lengths == nullptr && !Paged)) return;
     constexpr int vectors = T::features / 8;
     int const thread = int(T::Team::index());
     for (int row = keys + thread / vectors; row < round_up(keys, step); row += T::Team::size / vectors)
@@ -150,7 +186,10 @@ struct DecodeJob {
     // Most warps have no row.
     if (own(int(mine.thread) / warp_size * 16).position >= item.sequence.queries()) return;
     if (item.slot < 0) return results.store(mine, output, logarithms, item.sequence, item.sequence.batch, own);
-    partial.store(mine, output, logarithms, item.sequence, item.slot, own, 1);
+    auto const in_slot = [&](int row) {
+      return ScoreRow{row, own(row).position < item.sequence.queries() ? 0 : item.sequence.queries()};
+    };
+    pieces.results.store(mine, output, logarithms, item.sequence, item.slot, in_slot, 1);
   }
 };
 

@@ -6,13 +6,15 @@
 
 namespace tilework::detail::attention {
 
+/// 96 KB in flight keep the memory busy, and leave room for the next kernel to start. With more, the members of a crew
+/// drift apart.
 template <int Features>
 struct DecodeChoices {
   static constexpr int warpgroups = 1;
-  static constexpr int keys = Features == 256 ? 64 : 128;
-  static constexpr int stages = Features == 64 ? 6 : 3;
-  static constexpr int query_stages = Features == 256 ? 1 : 2;
-  static constexpr bool queries_in_registers = false;
+  static constexpr int keys = Features == 64 ? 128 : 64;
+  static constexpr int stages = 3;
+  static constexpr int query_stages = 1;
+  static constexpr bool queries_in_registers = Features < 256;
 };
 
 template <int Features, class Element>
@@ -26,7 +28,7 @@ AttentionSizes checked_decode(AttentionArguments<Element> const& a, AttentionCac
       refuse_attention("`page_size` is " + std::to_string(cache.page_size) + ", but must be a multiple of 16");
     require_between("pages", cache.pages, 1, INT32_MAX);
     int const needed = ceil_div(a.keys, cache.page_size);
-    if (a.batches > 1 && cache.table_stride != 0 && cache.table_stride < needed) {
+    if (a.batches > 1 && cache.table_stride < needed) {
       refuse_attention("`table_stride` is " + std::to_string(cache.table_stride) + ", but " + std::to_string(a.keys) +
                        " keys fill " + std::to_string(needed) + " pages");
     }
@@ -43,44 +45,56 @@ AttentionSizes checked_decode(AttentionArguments<Element> const& a, AttentionCac
   return sizes;
 }
 
-/// How many pieces the keys are cut into, and the workspace for their results.
+/// The size of crew that reads fastest, where a batch has `items` in groups of `sharers` with the same keys.
+inline int members_of_crew(int items, int sharers, int blocks) {
+  auto const rate = [&](int members) {
+    return (blocks - blocks % members) * (1 - 0.05 / members) * (members % sharers == 0 ? 1 : 0.9);
+  };
+  int best = 1;
+  for (int members = 2; members <= 16; ++members) {
+    if (items % members == 0 && rate(members) > rate(best)) best = members;
+  }
+  return best;
+}
+
+/// How the blocks share the keys, and the workspace for the results of their pieces.
 template <class T>
 struct DecodePlan {
   QueryRows rows;
-  int whole_items;  ///< if no sequence were cut
-  int pieces = 1, fewest_tiles = 1;
-  bool counts;  ///< whether blocks draw tickets from a counter
+  Crews crews;
+  bool merges;
   WorkspacePlan workspace;
-  WorkspacePlan::Array<int> counter;
+  WorkspacePlan::Array<Pieces::Cut> cuts;
   WorkspacePlan::Array<float> outputs, logarithms;
 
   DecodePlan(AttentionSizes const& sizes, AttentionCache const& cache, DeviceDescription const& device)
-      : rows(sizes), whole_items(max(sizes.batches * sizes.key_heads * rows.tiles, 1)) {
-    int const blocks = device.multiprocessors;
-    int const seen =
-        sizes.window.from_start ? sizes.keys : min(sizes.window.before, sizes.keys) + sizes.queries + T::keys;
-    int const tiles = max(ceil_div(min(seen, sizes.keys), T::keys), 1);
-    if (cache.lengths != nullptr && 2 * whole_items > blocks) {
-      // One long sequence among short ones must not be left to one block.
-      fewest_tiles = (512 << 10) / (2 * T::Keys::bytes);
-      pieces = std::clamp(min(tiles / (4 * fewest_tiles), 64 * blocks / whole_items), 1, 64);
+      : rows(sizes), crews(crews_for(sizes, rows, device)) {
+    int64_t const total = int64_t(max(sizes.batches, 1)) * crews.units * crews.tiles;
+    if (cache.lengths == nullptr) {
+      // A multiprocessor can draw only an eighth more than its share of the memory's rate. A merge takes as long as
+      // it does to read 96 KB.
+      int64_t const uncut = round_up(crews.stretch, int64_t(crews.tiles));
+      auto const time = [&](int64_t stretch) { return std::max(double(total) / crews.count, stretch * 8.0 / 9); };
+      if (time(uncut) <= time(crews.stretch) + double(96 << 10) / (2 * T::Keys::bytes)) crews.stretch = uncut;
+      crews.count = int(ceil_div(total, crews.stretch));
     }
-    // Three quarters of the multiprocessors can draw all that the memory gives, so a last round may be that thin.
-    auto const cost = [&](int count) {
-      int const each = ceil_div(tiles, count);
-      double const items = double(whole_items) * ceil_div(tiles, each);
-      double const rounds = std::ceil(items / blocks);
-      double const last = items / blocks - (rounds - 1);
-      return (rounds - 1 + std::max(last, 0.75)) * (each + 0.25) + (count > 1 ? 1 : 0);
-    };
-    for (int count = pieces + 1, most = min(tiles, pieces + max(2 * blocks / whole_items, 4)); count <= most; ++count) {
-      if (double(count) * whole_items < 1e9 && cost(count) < 0.99 * cost(pieces)) pieces = count;
-    }
-    counts = cache.lengths != nullptr && whole_items * pieces > blocks;
-    int64_t const results = pieces == 1 ? 0 : int64_t(sizes.batches) * pieces * sizes.heads * sizes.queries;
-    counter = workspace.add<int>(counts ? 1 : 0);
-    outputs = workspace.add<float>(results * T::features);
-    logarithms = workspace.add<float>(results);
+    merges = crews.count > 1 && (cache.lengths != nullptr ? sizes.keys > T::keys : crews.stretch % crews.tiles != 0);
+    int64_t const slots = merges ? 2 * blocks() : 0;
+    cuts = workspace.add<Pieces::Cut>(slots / 2);
+    outputs = workspace.add<float>(slots * rows.used * T::features);
+    logarithms = workspace.add<float>(slots * rows.used);
+  }
+
+  int blocks() const { return crews.count * crews.members; }
+
+ private:
+  static Crews crews_for(AttentionSizes const& sizes, QueryRows const& rows, DeviceDescription const& device) {
+    int const items = max(sizes.key_heads * rows.tiles, 1);
+    int const members = members_of_crew(items, rows.tiles, device.multiprocessors);
+    int const count = device.multiprocessors / members;
+    int const tiles = KeyTiles<T::keys>(sizes.sequence(0, 0, {0, sizes.queries}, {0, sizes.keys})).count;
+    int64_t const total = int64_t(max(sizes.batches, 1)) * (items / members) * tiles;
+    return {Divisor(members), count, items / members, tiles, ceil_div(total, int64_t(count))};
   }
 };
 
@@ -113,30 +127,34 @@ void decode_by_wgmma(AttentionArguments<typename T::Element> const& a, Attention
     return make_tma_copy(SM90_TMA_LOAD{},
                          tensor_of<T::features>(array, Paged ? cache.page_size : a.keys, sizes.key_heads,
                                                 Paged ? cache.pages : a.batches, a.q.data),
-                         typename Job::KeyPart{}, L2Promotion::bytes256);
+                         typename Job::KeyPart{}, L2Promotion::none);
   };
-  auto const partial = [&](float* data, int64_t features) {
-    return HeadArray<float>{data, features * a.queries * a.heads, features * a.queries, features};
+  auto const in_slots = [&](float* data, int64_t features) {
+    return HeadArray<float>{data, features * plan.rows.used, features, 0};
   };
-  Job job{.q = {map_of_queries<T::features>(a, plan.rows)},
-          .k = cached(a.k),
-          .v = cached(a.v),
-          .results = {a.out, a.log_sum_exp},
-          .partial = {partial(plan.outputs.in(workspace.get()), T::features),
-                      partial(plan.logarithms.in(workspace.get()), 1)},
-          .pieces = {sizes, cache.lengths, plan.pieces, plan.fewest_tiles},
-          .cache = cache,
-          .rows = plan.rows,
-          .page_size = Divisor(cache.page_size),
-          .key_heads = Divisor(sizes.key_heads),
-          .batches = Divisor(a.batches),
-          .rules = {variant, scale_of<T::features>(a)},
-          .tickets = {plan.whole_items * plan.pieces}};
-  if (plan.counts) job.tickets.counter = cleared_counter<File>(plan.counter.in(workspace.get()), options.stream);
-  launch(attention_kernel<T, Job, File>, min(job.tickets.count, device.multiprocessors), T::threads, how, job);
-  if (plan.pieces == 1) return;
-  launch(merge_pieces_kernel<Element, T::features, T::keys, File>, a.batches * a.heads * a.queries, merge_threads,
-         {.stream = options.stream, .overlap = true}, job.pieces, job.partial, job.results);
+  Job const job{.q = {map_of_queries<T::features>(a, plan.rows)},
+                .k = cached(a.k),
+                .v = cached(a.v),
+                .results = {a.out, a.log_sum_exp},
+                .pieces = {plan.cuts.in(workspace.get()),
+                           {in_slots(plan.outputs.in(workspace.get()), T::features),
+                            in_slots(plan.logarithms.in(workspace.get()), 1)}},
+                .sizes = sizes,
+                .cache = cache,
+                .rows = plan.rows,
+                .crews = plan.crews,
+                .page_size = Divisor(cache.page_size),
+                .hint = plan.rows.tiles == 1 ? TMA::CacheHintSm90::EVICT_FIRST : TMA::CacheHintSm90::EVICT_NORMAL,
+                .rules = {variant, scale_of<T::features>(a)}};
+  launch(attention_kernel<T, Job, File>, plan.blocks(), T::threads, how, job);
+  if (!plan.merges) return;
+  constexpr int teams = merge_threads * 4 / T::features;
+  auto const usual_parts = unsigned(plan.crews.tiles / plan.crews.stretch + 2);
+  int const sharers = min(int(std::bit_ceil(ceil_div(usual_parts, 4U))), teams);
+  launch(merge_pieces_kernel<Element, T::features, File>,
+         dim3(plan.blocks(), ceil_div(plan.rows.used * sharers, teams)), merge_threads,
+         {.stream = options.stream, .overlap = true},
+         MergeJob<Element>{job.pieces, job.results, plan.rows, a.queries, plan.crews.members, Divisor(sharers)});
 }
 
 }  // namespace tilework::detail::attention

@@ -1,15 +1,17 @@
 // The forward kernel on Hopper, for prompts and for decoding alike. One thread loads tiles of Q, K and V, and each
 // warpgroup takes 64 rows of queries through the keys.
 //
-// A `Job` says what the items are. It has `tickets`, `rules`, the number of `loaders`, a type `Item` that is a
-// `QueryTile`, and
-//   find(ticket, item)                       fills the item, or returns false if the ticket has no work
-//   prepare()                                prefetches what it may while the previous kernel still runs
-//   prefetch_queries(item), load_queries(item, landed, tile)
-//   locate_keys(item, key, loader)           where a warp's share of a tile lies, for load_keys(k or v, location,
-//   landed, tile) trim_values(tile, keys)                  zeroes a tile's rows from `keys` on, unless the load has
-//   row_of(item, row)                        the `ScoreRow`
-//   store(item, mine, output, logarithms)
+// A `Job` says what the items are. It has `rules`, the number of `loaders`, a type `Item` that is a `QueryTile`, and
+// these functions:
+// - `prepare()` prefetches what it may while the previous kernel still runs.
+// - `begin()`, called by a whole warp, gives the block's place among the items. `find(place, item)` fills the next
+//   item, or returns false if there is none.
+// - `prefetch_queries(item)` and `load_queries(item, landed, tile)`.
+// - `locate_keys(item, key, loader)` says where a warp's share of a tile lies, for `load_keys(k or v, location, landed,
+//   tile)`.
+// - `trim_values(tile, keys)` zeroes a tile's rows from `keys` on, unless the load has.
+// - `row_of(item, row)` gives the `ScoreRow`.
+// - `store(item, mine, output, logarithms)`.
 #pragma once
 
 #include "../../atom/hopper/wgmma.hpp"
@@ -56,23 +58,21 @@ struct ForwardStorage {
   ItemQueue<Item> items;
 };
 
-template <class T, class Job, class Storage>
-TILEWORK_DEVICE void produce_forward(Job const& job, Storage& shared) {
+template <class T, class Job, class Place, class Storage>
+TILEWORK_DEVICE void produce_forward(Job const& job, Place place, Storage& shared) {
   using Item = typename Job::Item;
   typename ItemQueue<Item>::Writer items(shared.items);
   StageWriter queries(typename T::QueryRing(shared.q, shared.q_pipeline));
   StageWriter keys(typename T::KeyRing(shared.k, shared.k_pipeline));
   StageWriter values(typename T::KeyRing(shared.v, shared.v_pipeline));
-  Item item;
+  Item item{};
   auto const load_queries = [&] {
     queries.fill([&](std::uint64_t& landed, auto const& to) { job.load_queries(item, landed, to); });
   };
   // Unless the queries have room, they wait in L2 until the item before has its last scores.
   constexpr bool has_room = T::queries_in_registers || T::QueryRing::stages > 1;
-  int ticket = Tickets::first();
   auto const announce = [&] {
-    while (ticket < job.tickets.count && !job.find(ticket, item)) ticket = job.tickets.after(ticket);
-    if (ticket >= job.tickets.count) return false;
+    if (!job.find(place, item)) return false;
     items.push(item);
     has_room ? load_queries() : job.prefetch_queries(item);
     return true;
@@ -87,7 +87,7 @@ TILEWORK_DEVICE void produce_forward(Job const& job, Storage& shared) {
       keys.fill([&](std::uint64_t& landed, auto const& to) { job.load_keys(job.k, tile, landed, to); });
       if (!has_room && first) load_queries();
       // The values' stage is free a step later than the keys', which leaves time to find the next item.
-      if (last) ticket = job.tickets.after(ticket), more = announce();
+      if (last) more = announce();
       values.fill([&](std::uint64_t& landed, auto const& to) { job.load_keys(job.v, tile, landed, to); });
     }
   }
@@ -263,7 +263,10 @@ __global__ void __launch_bounds__(T::threads, 1) attention_kernel(TILEWORK_DETAI
     if (warpgroup_number() == T::warpgroups) {
       if constexpr (T::warpgroups > 1) warpgroup_reg_dealloc<T::warpgroups == 2 ? 40 : 32>();
       int const loader = __shfl_sync(~0U, int(threadIdx.x % warpgroup_size / warp_size), 0);
-      if (loader == 0 && elect_one_sync()) produce_forward<T>(job, shared);
+      if (loader == 0) {
+        auto const place = job.begin();
+        if (elect_one_sync()) produce_forward<T>(job, place, shared);
+      }
       if constexpr (Job::loaders > 1) {
         if (0 < loader && loader < Job::loaders) help_produce<T>(job, shared, loader);
       }

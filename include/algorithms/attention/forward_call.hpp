@@ -18,6 +18,28 @@ struct PromptChoices {
   static constexpr bool queries_in_registers = Features == 128;
 };
 
+/// For 64 features, where short sequences would waste much of a tile of 192 queries, or a variant needs registers.
+struct ShortPromptChoices {
+  static constexpr int warpgroups = 2, keys = 128, stages = 4, query_stages = 1;
+  static constexpr bool queries_in_registers = true;
+};
+
+/// Whether tiles of 128 queries are faster than those of 192. It counts how often a row of an average sequence meets a
+/// tile of keys, and half a tile for each item's start and end. Three warpgroups get through that 15% faster than two.
+inline bool is_short_prompt(AttentionSizes const& sizes) {
+  int const sequences = sizes.packed() ? sizes.batches : 1;
+  Band const band = sizes.sequence(0, 0, {0, sizes.queries / sequences}, {0, sizes.keys / sequences}).band;
+  auto const work = [&band](int tile) {
+    double steps = 0;
+    for (int first = 0; first < band.rows; first += tile) {
+      Span const seen = band.seen_by_any(first, min(first + tile, band.rows) - 1);
+      steps += max(ceil_div(max(seen.end, 0), 128) - seen.first / 128, 1) + 0.5;
+    }
+    return steps * tile;
+  };
+  return band.rows <= 4096 && 1.15 * work(128) < work(192);
+}
+
 /// Whether all tiles of queries cost the same, so that blocks can take them in turn.
 template <class Variant>
 bool has_even_tiles(AttentionSizes const& sizes) {

@@ -20,8 +20,17 @@ void launch_attention(AttentionArguments<Element> const& a, AttentionOptions con
   if (a.batches == 0 || a.heads == 0 || a.queries == 0) return;
   DeviceDescription const device = attention::device_for<File>(options);
   if (!device.has_wgmma) return attention::forward_by_mma_sync<Features, File>(a, sizes, device, options, variant);
-  using Tiling = attention::ForwardTiling<Element, Features, attention::PromptChoices<Features>>;
-  attention::forward_by_wgmma<Tiling, File>(a, sizes, device, options, variant);
+  auto const with = [&]<class Chosen>(Chosen) {
+    attention::forward_by_wgmma<attention::ForwardTiling<Element, Features, Chosen>, File>(a, sizes, device, options,
+                                                                                           variant);
+  };
+  if constexpr (Features != 64) {
+    with(attention::PromptChoices<Features>{});
+  } else if constexpr (std::is_same_v<Variant, PlainAttention>) {
+    attention::is_short_prompt(sizes) ? with(attention::ShortPromptChoices{}) : with(attention::PromptChoices<64>{});
+  } else {
+    with(attention::ShortPromptChoices{});
+  }
 }
 
 /// The gradients, from the arguments and the results of a forward pass that kept its log-sum-exp. It needs sm_90a.

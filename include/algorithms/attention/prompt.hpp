@@ -23,7 +23,13 @@ struct PromptJob {
   ScoreRules<Variant> rules;
   Tickets tickets;
 
-  TILEWORK_DEVICE bool find(int ticket, Item& item) const { return items.find(ticket, rules, item); }
+  /// The place is the latest ticket.
+  TILEWORK_DEVICE static int begin() { return -1; }
+  TILEWORK_DEVICE bool find(int& ticket, Item& item) const {
+    ticket = ticket < 0 ? Tickets::first() : tickets.after(ticket);
+    while (ticket < tickets.count && !items.find(ticket, rules, item)) ticket = tickets.after(ticket);
+    return ticket < tickets.count;
+  }
   TILEWORK_DEVICE static ScoreRow row_of(Item const& item, int row) { return Items::row_of(item, row); }
 
   TILEWORK_DEVICE void prepare() const {

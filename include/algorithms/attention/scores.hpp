@@ -33,11 +33,25 @@ struct ScoreRules {
   TILEWORK_DEVICE bool hides([[maybe_unused]] Sequence const& s, [[maybe_unused]] int head, [[maybe_unused]] int query,
                              [[maybe_unused]] int queries, [[maybe_unused]] int key, [[maybe_unused]] int keys) const {
     if constexpr (HidesTiles<Variant>) {
-      return query >= s.queries() || key >= s.keys() ||
-             variant.hides(
-                 {s.batch, head, query, min(query + queries, s.queries()) - 1, key, min(key + keys, s.keys()) - 1});
+      if (query >= s.queries() || key >= s.keys()) return true;
+      AttentionTile const tile{
+          s.batch, head, query, min(query + queries, s.queries()) - 1, key, min(key + keys, s.keys()) - 1};
+      bool const hidden = variant.hides(tile);
+      if (checked && hidden && threadIdx.x % 128 == 0) require_unseen(s, tile);
+      return hidden;
     } else {
       return false;
+    }
+  }
+
+  TILEWORK_DEVICE void require_unseen(Sequence const& s, AttentionTile const& tile) const {
+    for (int query = tile.first_query; query <= tile.last_query; ++query) {
+      Span const window = s.band.seen_by_any(query, query);
+      for (int key = max(tile.first_key, window.first); key < min(tile.last_key + 1, window.end); ++key) {
+        if (variant.sees({s.batch, tile.head, query, key, key - query - s.own_key}))
+          fail_in_batch("attention: the variant hides a tile of batch %d in which query %d sees key %d", s.batch, query,
+                        key);
+      }
     }
   }
 
@@ -113,7 +127,7 @@ struct QueryTile {
 
   /// Sets the keys, for tiles of `Keys`.
   template <int Keys>
-  TILEWORK_DEVICE void find_keys() {
+  TILEWORK_HOST_DEVICE void find_keys() {
     int const last_query = first_query + queries - 1;
     Span const seen = sequence.band.seen_by_any(first_query, last_query);
     first_key = seen.first < seen.end ? seen.first / Keys * Keys : 0;

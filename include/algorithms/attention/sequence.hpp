@@ -1,11 +1,25 @@
 // A call's sizes, where each batch's sequence lies, and which of its keys a query sees.
 #pragma once
 
+#include <cstdio>
+
 #include "../parts/divisor.hpp"
 #include "../parts/min_max.hpp"
 #include "arguments.hpp"
 
 namespace tilework::detail::attention {
+
+/// Reports a wrong number that only the device could read. The sentence has a `%d` for each of the three.
+TILEWORK_COLD void fail_in_batch(char const* sentence, int batch, int found, int limit) {
+#if defined(__CUDA_ARCH__)
+  printf(sentence, batch, found, limit);
+  __trap();
+#else
+  char text[200];
+  std::snprintf(text, sizeof(text), sentence, batch, found, limit);
+  fail(text);
+#endif
+}
 
 /// The positions from `first` up to `end`. It is empty unless the first is the less.
 struct Span {
@@ -68,8 +82,11 @@ struct AttentionSizes {
   TILEWORK_HOST_DEVICE static Span span_of(int const* starts, int batch, int total) {
     int const first = max(min(starts[batch], total), 0);
     Span const span{first, max(min(starts[batch + 1], total), first)};
-    if (checked && (span.first != starts[batch] || span.end != starts[batch + 1]))
-      fail("attention: the starts of the sequences must not fall, nor lie outside 0 and the total");
+    if (checked && span.first != starts[batch])
+      fail_in_batch("attention: sequence %d starts at %d, outside 0 and the total of %d", batch, starts[batch], total);
+    if (checked && span.end != starts[batch + 1])
+      fail_in_batch("attention: sequence %d ends at %d, outside its start and the total of %d", batch,
+                    starts[batch + 1], total);
     return span;
   }
 };

@@ -68,7 +68,9 @@ constexpr void require_variant() {
       ChangesScores<V> || !requires { &V::score; },
       "attention: a variant's score must be float score(float, AttentionPlace) const");
   static_assert(
-      MasksScores<V> || !requires { &V::sees; }, "attention: a variant's mask must be bool sees(AttentionPlace) const");
+      MasksScores<V> || !(
+                            requires { &V::sees; } || requires(V variant) { variant.mask(AttentionPlace{}); }),
+      "attention: a variant's mask must be bool sees(AttentionPlace) const");
   static_assert(
       HidesTiles<V> || !requires { &V::hides; }, "attention: a variant skips tiles by bool hides(AttentionTile) const");
   static_assert(MasksScores<V> || !HidesTiles<V>, "attention: a variant that has hides needs sees too");

@@ -49,9 +49,6 @@ TILEWORK_DETAIL_OWN_RUNTIME inline cudaMemPool_t workspace_pool() {
   }
   return pool;
 }
-#else
-/// Told of each new `StreamMemory` on this host thread, so that checks can know its bounds.
-inline thread_local void (*on_stream_memory)(void const* data, std::size_t bytes) = nullptr;
 #endif
 
 }  // namespace detail
@@ -86,7 +83,10 @@ class StreamMemory {
 #else
   StreamMemory(std::size_t bytes, cudaStream_t /*stream*/)
       : words_(ceil_div(bytes, sizeof(uint128_t)), {~0U, ~0U, ~0U, ~0U}) {
-    if (detail::on_stream_memory != nullptr && bytes > 0) detail::on_stream_memory(words_.data(), bytes);
+    if (detail::MemoryWatcher::current != nullptr && bytes > 0) detail::MemoryWatcher::current->allocated(get(), bytes);
+  }
+  ~StreamMemory() {
+    if (detail::MemoryWatcher::current != nullptr) detail::MemoryWatcher::current->freed(get());
   }
   void* get() { return words_.data(); }
 

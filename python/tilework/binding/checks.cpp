@@ -3,7 +3,6 @@
 // The rest, which needs the simulator before it.
 #include <link.h>
 
-#include <algorithms/runtime/workspace.hpp>
 #include <iomanip>
 #include <sstream>
 
@@ -91,14 +90,12 @@ TILEWORK_DETAIL_EXPORT(start_checks) try {
                               .allow_global_races = Parameter<bool>::from(field(1, "allow_global_races")),
                               .schedule = Parameter<std::optional<std::uint64_t>>::from(field(2, "schedule")),
                               .further_schedules = Parameter<int>::from(field(3, "further_schedules"))});
-  on_stream_memory = [](void const* data, std::size_t bytes) { checks->add_buffer("a StreamMemory", data, bytes); };
   return 0;
 } catch (...) {
   return raise_in_python();
 }
 
 TILEWORK_DETAIL_EXPORT(finish_checks) try {
-  on_stream_memory = nullptr;
   std::string const text = results_of(*std::exchange(checks, nullptr));
   TVMFFIByteArray const bytes{text.data(), text.size()};
   return TVMFFIStringFromByteArray(&bytes, tilework_result);

@@ -39,7 +39,8 @@ def _numbers(
     for which, value in (("scale", scale), ("softcap", softcap)):
         if value is not None and not 1e-30 < value < 1e30:
             raise ValueError(f"{name}: `{which}` must be positive and finite, but is {value}")
-    if len(window) != 2 or any(side is not None and side < 0 for side in window):
+    is_pair = isinstance(window, tuple | list) and len(window) == 2
+    if not is_pair or any(side is not None and side < 0 for side in window):
         raise ValueError(f"{name}: the window must be (before, after), each None or at least 0, but is {window}")
     before, after = (_UNLIMITED if side is None else min(side, _UNLIMITED) for side in window)
     return float(scale or 0), float(softcap or 0), before, 0 if causal else after
@@ -134,8 +135,10 @@ def attention(
     alibi = _beside(name, "alibi", alibi, q, torch.float32, q.shape[1])
     query_starts = _beside(name, "query_starts", query_starts, q, torch.int32, None)
     if query_starts is not None:
-        if q.shape[0] != 1 or query_starts.shape[0] == 0:
-            raise ValueError(f"{name}: packed sequences are one batch, and have at least one number in `query_starts`")
+        if q.shape[0] != 1:
+            raise ValueError(f"{name}: packed sequences must be (1, H, total, E), but `q` is {tuple(q.shape)}")
+        if query_starts.shape[0] == 0:
+            raise ValueError(f"{name}: `query_starts` is empty, but needs a number more than there are sequences")
         if key_starts is None and q.shape[2] != k.shape[2]:
             raise ValueError(f"{name}: {q.shape[2]} queries and {k.shape[2]} keys need `key_starts` too")
         key_starts = query_starts if key_starts is None else key_starts
@@ -173,4 +176,6 @@ def decode_attention(
     alibi = _beside(name, "alibi", alibi, q, torch.float32, q.shape[1])
     lengths = _beside(name, "lengths", lengths, q, torch.int32, q.shape[0])
     page_table = _beside(name, "page_table", page_table, q, torch.int32, q.shape[0], None)
+    if page_table is not None and page_table.stride(0) < page_table.shape[1]:
+        page_table = page_table.contiguous()
     return _attend_to_cache(q, k, v, alibi, lengths, page_table, *_numbers(name, scale, softcap, causal, window))

@@ -61,6 +61,8 @@ TEST_F(Attention, RefusesOutputsThatOverlap) {
   Arguments a = problem.arguments();
   a.out.head_stride = 0;
   EXPECT_THAT([&] { launch_attention<128>(a); }, is_refused_with("out is written, but with the head_stride 0"));
+  a.out.head_stride = 256, a.out.position_stride = 128;
+  EXPECT_THAT([&] { launch_attention<128>(a); }, is_refused_with("5 steps of the position_stride 128 take 640"));
   a.out = problem.q.on_device();
   EXPECT_THAT([&] { launch_attention<128>(a); }, is_refused_with("out shares elements with q"));
 
@@ -85,10 +87,11 @@ TEST_F(Attention, RefusesACacheThatDoesNotFit) {
   };
   EXPECT_THAT(decode_with([](auto& cache) { cache.page_size = 24; }), is_refused_with("must be a multiple of 16"));
   EXPECT_THAT(decode_with([](auto& cache) { cache.table_stride = 2; }), is_refused_with("47 keys fill 3 pages"));
+  EXPECT_THAT(decode_with([](auto& cache) { cache.table_stride = 0; }), is_refused_with("`table_stride` is 0"));
   EXPECT_THAT(decode_with([](auto& cache) { cache.page_table = nullptr; }), is_refused_with("page_table is a null"));
 #if !defined(__CUDACC__)
   EXPECT_THAT(decode_with([](auto& cache) { cache.pages = 1; }),
-              testing::ThrowsMessage<std::exception>(testing::HasSubstr("a page that the cache does not have")));
+              testing::ThrowsMessage<std::exception>(testing::HasSubstr("but `pages` is 1")));
 #endif
 }
 

@@ -10,6 +10,7 @@ namespace attention_test {
 /// Has every member of a variant, and uses every field of a place.
 struct Everything {
   SoftCap cap{6};
+  int hidden_from = 100;  ///< any less contradicts `sees`
 
   TILEWORK_HOST_DEVICE static float bias(AttentionPlace at) {
     return 0.25F * float((at.batch + 2 * at.head + 3 * at.query + at.key + at.distance * at.distance) % 5);
@@ -18,10 +19,10 @@ struct Everything {
   TILEWORK_DEVICE float slope(float score, AttentionPlace at) const { return cap.slope(score, at); }
   /// Odd heads are blind to the keys from 100 to 399, and every query to some others.
   TILEWORK_HOST_DEVICE static bool sees(AttentionPlace at) {
-    return !hides({at.batch, at.head, at.query, at.query, at.key, at.key}) && (at.query + at.key) % 7 != 0;
+    return !(at.head % 2 == 1 && at.key >= 100 && at.key < 400) && (at.query + at.key) % 7 != 0;
   }
-  TILEWORK_HOST_DEVICE static bool hides(AttentionTile tile) {
-    return tile.head % 2 == 1 && tile.first_key >= 100 && tile.last_key < 400;
+  TILEWORK_HOST_DEVICE bool hides(AttentionTile tile) const {
+    return tile.head % 2 == 1 && tile.first_key >= hidden_from && tile.last_key < 400;
   }
 };
 

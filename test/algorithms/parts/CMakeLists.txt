@@ -9,6 +9,6 @@ foreach(name kernels parts)
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/test/docs_${name}.inc CONTENT "${CMAKE_MATCH_1}")
 endforeach()
 
-set(sources block_test.cpp rows_test.cpp)
+set(sources block_test.cpp rows_test.cpp stretch_test.cpp)
 tilework_add_test(test-parts CHECKS PREFIX simulated. SOURCES ${sources})
 tilework_add_gpu_test(test-parts-gpu HOPPER SOURCES ${sources})
