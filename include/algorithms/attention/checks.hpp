@@ -76,7 +76,7 @@ class ArrayUse {
   };
 
   bool empty() const { return modes_[0].extent == 0 || modes_[1].extent == 0 || modes_[2].extent == 0; }
-  [[noreturn]] void refuse(std::string const& cause) const { refuse_attention(name_ + (" " + cause)); }
+  [[noreturn]] void refuse(std::string const& cause) const { refuse_attention(std::string(name_) + " " + cause); }
 
   /// Those that lead nowhere else come last.
   std::array<Mode, 3> by_stride() const {

@@ -106,7 +106,11 @@ __global__ void __launch_bounds__(T::threads, 2)
     mma_sync_attention_kernel(TILEWORK_DETAIL_GRID_CONSTANT Job const job) {
   if constexpr (attends_by_mma_sync) {
     wait_for_previous_kernel();
-    if (QueryTile item; job.items.find(int(blockIdx.x), job.rules, item)) attend_by_mma_sync<T>(job, item);
+    // The item stays in shared memory, since the loop has no register to spare.
+    __shared__ alignas(QueryTile) char memory[sizeof(QueryTile)];
+    auto& item = *reinterpret_cast<QueryTile*>(memory);
+    if (__syncthreads_or(threadIdx.x == 0 && job.items.find(int(blockIdx.x), job.rules, item)))
+      attend_by_mma_sync<T>(job, item);
   } else {
     trap_for_missing_body();
   }

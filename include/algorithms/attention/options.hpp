@@ -39,7 +39,7 @@ DeviceDescription device_for(AttentionOptions const& options) {
 /// The options for a launch of `kernel`, which is named if it cannot run.
 inline LaunchOptions launch_options(char const* kernel, KernelRecord const& record, DeviceDescription const& device,
                                     AttentionOptions const& options) {
-  if (!record.runs_on(device)) refuse_attention(kernel + (" " + record.needs(device)));
+  if (!record.runs_on(device)) refuse_attention(std::string(kernel) + " " + record.needs(device));
   return record.options(device, options.stream);
 }
 
