@@ -123,7 +123,7 @@ class BackwardConsumer {
         fence_statistics();
         warpgroup_wait<0>();
         warpgroup_fence_operand(sums);
-        ring_.release_after_wgmma(stage);
+        release(stage);
       });
       kept_.release_after_wgmma({});
       store<Which>(sums);
@@ -166,14 +166,21 @@ class BackwardConsumer {
     }
     warpgroup_fence_operand(first);
     if constexpr (T::keeps_keys) warpgroup_fence_operand(second);
-    ring_.release_after_wgmma(stage);
+    release(stage);
   }
 
-  /// Orders the warp's reads of a stage's statistics before its release. `QuerySums::share` does the same.
-  TILEWORK_DEVICE static void fence_statistics() {
-    fence_view_async_shared();
-    __syncwarp();
+  /// Where a stage has statistics, each thread releases it for itself. compute-sanitizer would not see that one lane
+  /// can speak for the reads of its warp.
+  TILEWORK_DEVICE void release(Stage stage) const {
+    if constexpr (T::keeps_keys) {
+      arrive_barrier(shared_.pipeline.empty[stage.index]);
+    } else {
+      ring_.release_after_wgmma(stage);
+    }
   }
+
+  /// Orders the thread's reads of a stage's statistics before TMA refills it. `QuerySums::share` does the same.
+  TILEWORK_DEVICE static void fence_statistics() { fence_view_async_shared(); }
 
   /// Leaves dP − delta.
   TILEWORK_DEVICE void await_gradient(Stage stage, Scores& gradient) const {
@@ -302,7 +309,7 @@ __global__ void __launch_bounds__(T::threads, 1)
       shared.between_barriers.initialize();
       shared.items.initialize(T::warps);
       shared.kept_pipeline.initialize(T::warps);
-      shared.pipeline.initialize(T::warps);
+      shared.pipeline.initialize(T::keeps_keys ? T::consumers : T::warps);
     }
     __syncthreads();
     wait_for_previous_kernel();
