@@ -76,7 +76,8 @@ EXAMPLES = {
 def test_example(name):
     operands, expected = EXAMPLES[name]
     result = getattr(tw, name)(*operands)
-    assert (result, type(result)) == (expected, type(expected))
+    assert result == expected
+    assert isinstance(result, tuple) if type(expected) is tuple else type(result) is type(expected)
 
 
 def test_every_function_reaches_the_operation_of_its_name():

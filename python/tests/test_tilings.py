@@ -89,3 +89,5 @@ def test_a_layout_with_its_offset_is_not_taken_for_a_tiler():
         tw.size(share)
     with pytest.raises(tw.LayoutError, match=r"partition_A: .* is a layout and its offset"):
         MMA.get_slice(5).partition_A(share)
+    with pytest.raises(tw.LayoutError, match="is a layout and its offset"):
+        tw.size(tw.local_tile("(4,6):(1,8)", (2, 3), (1, 1)))

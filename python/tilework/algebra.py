@@ -2,7 +2,7 @@
 
 from typing import Any, cast
 
-from .values import IntTuple, Layout, Operand, call
+from .values import IntTuple, Layout, Operand, _Share, call
 
 
 def size(subject: Operand, *mode: int) -> int:
@@ -187,17 +187,17 @@ def max_common_vector(a: Operand, b: Operand) -> int:
 
 def slice_and_offset(coordinate: Operand, layout: Operand) -> tuple[Layout, int]:
     """The modes where `coordinate` has `None`, and the offset of its other parts."""
-    return cast(tuple[Layout, int], call("slice_and_offset", coordinate, layout))
+    return _Share(call("slice_and_offset", coordinate, layout))
 
 
 def local_tile(layout: Operand, tiler: Operand, coordinate: Operand, step: Operand = None) -> tuple[Layout, int]:
     """One tile and its offset. `step` drops the modes that it marks with `None`."""
-    return cast(tuple[Layout, int], call("local_tile", layout, tiler, coordinate, step))
+    return _Share(call("local_tile", layout, tiler, coordinate, step))
 
 
 def local_partition(layout: Operand, threads: Operand, thread: int, step: Operand = None) -> tuple[Layout, int]:
     """One thread's share and its offset, when `threads` is repeated over the layout."""
-    return cast(tuple[Layout, int], call("local_partition", layout, threads, thread, step))
+    return _Share(call("local_partition", layout, threads, thread, step))
 
 
 def make_layout(*modes: Operand) -> Layout:

@@ -34,6 +34,12 @@ def test_each_example_is_answered_and_each_of_its_pictures_drawn(playground: Pla
             assert playground.cells() > 0, (name, caption.text_content())
 
 
+def test_a_copy_that_is_too_wide_is_told_which_fit(playground: Playground) -> None:
+    mma = "#?view=mma&atom=SM80_16x8x16_F32F16F16F32_TN&atoms=(2,2,1)&operand=B&tile=(32,16):(16,1)"
+    playground.open(mma + "&copy=SM75_U32x4_LDSM_N")
+    assert "gives each 4 of B; a larger permutation gives more, and these fit: SM75_" in playground.text("#mistake")
+
+
 def test_the_answer_follows_the_typing(playground: Playground) -> None:
     playground.open("#8:1")
     playground.fill("expression", "")

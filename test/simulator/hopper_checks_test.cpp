@@ -345,7 +345,8 @@ TEST(HopperLayouts, TmaRefusesWhatNoBoxSays) {
   EXPECT_EQ(box("(64,64):(64,1)", 2, "((4,100),64)", 4).at(0).to_string(), "(4,4,64)");
   EXPECT_EQ(box("(8,(64,2)):(64,(1,512))", 2, "(64,128)", 2).at(0).to_string(), "(8,64)");
   EXPECT_REFUSED(box("(8,64):(64,1)", 2, "(64,64)", 3), "cannot be cut into equal shares for 3 blocks");
-  EXPECT_REFUSED(box("composition(Swizzle<3,3,3>, (8,64):(64,1))", 2, "(64,64)", 2), "would start 512 bytes apart");
+  EXPECT_REFUSED(box("composition(Swizzle<3,3,3>, (8,64):(64,1))", 2, "(64,64)", 2),
+                 "would start 512 bytes apart, but TMA needs a multiple of 1024");
 }
 
 template <class Op>

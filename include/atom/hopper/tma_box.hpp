@@ -15,10 +15,12 @@ TILEWORK_CONSTEXPR int64_t common_factor(int64_t a, int64_t b) { return b == 0 ?
 
 TILEWORK_CONSTEXPR void require_boxes_aligned(Workspace& w, List const& steps, Node const& box, int64_t bits,
                                               int64_t row_bytes) {
+  int64_t const alignment = row_bytes > 16 ? 8 * row_bytes : 128;
   for (Node const& step : steps) {
-    w.require(either(step.extent <= 1, divides(8 * (row_bytes > 16 ? 8 * row_bytes : 128), step.stride * bits)),
-              "boxes of {} would start {} bytes apart, but TMA needs a multiple of 128, and of 8 swizzled lines", box,
-              step.stride * bits / 8);
+    w.require(either(step.extent <= 1, divides(8 * alignment, step.stride * bits)),
+              "boxes of {} would start {} bytes apart, but TMA needs a multiple of {}{}", box, step.stride * bits / 8,
+              alignment,
+              row_bytes > 16 ? ", which is 8 swizzled rows; tile_to_shape of a swizzle atom gives such a layout" : "");
   }
 }
 

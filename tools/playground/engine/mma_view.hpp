@@ -75,7 +75,9 @@ class MmaView {
     CopyTiling const copy = blame("copy", [&] {
       if (std::holds_alternative<CopyAtom>(named))
         throw LayoutError("write the operation alone here, and its element in the field for that");
-      return tiled(CopyAtom(as<NamedOperation>(named, "an operation that copies").spelled, element_));
+      CopyAtom const atom(as<NamedOperation>(named, "an operation that copies").spelled, element_);
+      require_enough_values(atom);
+      return tiled(atom);
     });
     CopySideName const side = shared_side(copy.atom);
     bool const loads = side == CopySideName::source;
@@ -129,9 +131,25 @@ class MmaView {
     return stores ? CopySideName::destination : CopySideName::source;
   }
 
-  /// Why a copy cannot use the tile, and which others in the same direction can.
+  void require_enough_values(CopyAtom const& atom) const {
+    int64_t const held = detail::count_of(mma_.thread_values(operand_).at(1));
+    int64_t const moved = detail::count_of(atom.reference.at(1));
+    if (held % moved == 0) return;
+    throw FieldError("copy", atom.operation + " moves " + std::to_string(moved) +
+                                 " values for each thread, but the TiledMMA gives each " + std::to_string(held) +
+                                 " of " + letter_ + "; a larger permutation gives more, and " +
+                                 those_that_fit(shared_side(atom)));
+  }
+
   std::string misfit(CopyTiling const& copy) const {
     CopySideName const side = shared_side(copy.atom);
+    std::string const run = std::to_string(copy.access(side, tile_).vector);
+    return copy.atom.operation + " needs runs of " + run + " adjacent values that start at multiples of " + run +
+           ", which this tile's strides do not give it; " + those_that_fit(side);
+  }
+
+  /// The copies in one direction that can use the tile.
+  std::string those_that_fit(CopySideName side) const {
     std::vector<std::string> others;
     for (AtomDescription const& entry : atom_catalogue()) {
       if (!entry.instruction.starts_with(side == CopySideName::source ? "ldmatrix" : "stmatrix")) continue;
@@ -142,8 +160,7 @@ class MmaView {
       }
     }
     others.emplace_back("DefaultCopy");
-    return copy.atom.operation + " needs aligned runs of " + std::to_string(copy.access(side, tile_).vector) +
-           " adjacent values, which this tile does not give it; these fit: " + joined(others);
+    return "these fit: " + joined(others);
   }
 
   static std::string with_offset(Term const& share) {
