@@ -3,6 +3,7 @@
 import doctest
 import re
 import shutil
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -282,10 +283,18 @@ def test_the_gemm_of_the_operators_needs_no_pytorch():
     assert (out == np.maximum(before, 0) + residual).all()
 
 
-def test_the_readmes_example(capsys):
-    (code,) = re.findall(r"```python\n(.*?)```", (CHECKOUT / "README.md").read_text(), re.S)
-    exec(code, {})
-    assert capsys.readouterr().out.splitlines() == re.findall(r"^print.*# (.*)", code, re.M) != []
+def test_the_readmes_example(capsys, tmp_path, monkeypatch):
+    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", (CHECKOUT / "README.md").read_text(), re.S))
+    monkeypatch.chdir(tmp_path)
+    Path("transpose.cu").write_text(blocks["cpp"])
+    exec(blocks["python"], {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"^print.*# (.*)", blocks["python"], re.M) != []
+    if shutil.which("nvcc"):
+        subprocess.run(["nvcc", "-std=c++20", f"-I{CHECKOUT}/include", "-c", "transpose.cu"], check=True)
+
+    Path("transpose.cu").write_text(blocks["cpp"].replace("__syncthreads();", ""))
+    exec(blocks["python"], {})
+    assert "race" in capsys.readouterr().out
 
 
 def test_the_manual(tmp_path, monkeypatch):
