@@ -6,7 +6,9 @@ compiler=$1
 cd "$2"
 shift 2
 flags=(-std=c++20 -Wall -Wextra -Werror "${@/#/-isystem}")
-find . -name '*.hpp' -print0 | xargs -0 -P "$(nproc)" -I{} "$compiler" "${flags[@]}" -fsyntax-only -include {} -x c++ /dev/null
+# A deprecated path only includes another header, and test/release includes them all.
+grep -rLZ --include='*.hpp' '^// A deprecated path' . |
+  xargs -0 -P "$(nproc)" -I{} "$compiler" "${flags[@]}" -fsyntax-only -include {} -x c++ /dev/null
 
 # Leaving out the CUDA folders would prove nothing where the compiler finds their headers by default.
 included=$(find layout inspect -name '*.hpp' -exec "$compiler" "${flags[@]}" -M {} + | tr ' ' '\n' | grep '^/' | xargs realpath)
