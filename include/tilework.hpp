@@ -10,6 +10,7 @@
 #include "algorithms/cooperative_copy.hpp"
 #include "algorithms/cooperative_gemm.hpp"
 #include "algorithms/copy.hpp"
+#include "algorithms/copy_misaligned.hpp"
 #include "algorithms/copy_within.hpp"
 #include "algorithms/gemm.hpp"
 #include "algorithms/launch.hpp"

@@ -35,6 +35,15 @@ TILEWORK_HOST_DEVICE float fast_reciprocal(float x) {
 #endif
 }
 
+/// 1 / √`x` to about 22 bits, also for a subnormal `x`.
+TILEWORK_HOST_DEVICE float fast_rsqrt(float x) {
+#if defined(__CUDA_ARCH__)
+  return rsqrtf(x);
+#else
+  return 1 / __builtin_sqrtf(x);
+#endif
+}
+
 /// The hyperbolic tangent, to about 11 bits. Before sm_75, which has no instruction for it, it takes four.
 TILEWORK_HOST_DEVICE float fast_tanh(float x) {
 #if !defined(__CUDA_ARCH__)

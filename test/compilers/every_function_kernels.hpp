@@ -72,8 +72,8 @@ KERNEL void tensors(Half* data, Index n) {
   copy(lazy::transform(floats, [&](float value) { return value + float(n); }), tile);
   float total = reduce(floats, 0.F) + reduce(floats, 0.F, Maximum{}) + reduce(floats, 0.F, Minimum{});
   total += reduce(floats, 0.F, OnDevice{}) + reduce(floats, 0.F, [&](float a, float b) { return a + b * float(n); });
-  global[n] = convert<Half>(fast_exp2(fast_log2(fast_tanh(fast_reciprocal(total)))) + float(tfloat32_t(total)) +
-                            identity{}(total));
+  global[n] = convert<Half>(fast_exp2(fast_log2(fast_tanh(fast_reciprocal(fast_rsqrt(total))))) +
+                            float(tfloat32_t(total)) + identity{}(total));
 
   local_partition(tile, Layout<Shape<_4, _4>>{}, n)(0) = domain_offset(make_coord(1, n), global)(0);
   group_modes<0, 2>(tile)(0) = tile(_, n)(get<0>(make_identity_tensor(shape(global))(n)));
@@ -226,6 +226,12 @@ KERNEL void gathers_and_reductions(Half* data, Index n) {
   Tensor mine = make_tensor<Half>(tile);
   copy(Copy_Atom<UniversalCopy<uint128_t>, Half>{}, make_tensor(data, skipping), mine);
   copy(VectorCopy<128>{}, mine, load_indices(local_tile(gathered, shape(tile), make_coord(0, n))));
+
+  Tensor vector = make_tensor<Half>(_8{});
+  load_misaligned(make_tensor(data, make_shape(n, n), make_stride(n, _1{})), make_identity_tensor(Shape<_1, _8>{}),
+                  vector);
+  copy_misaligned<32>(n, make_tensor(data, int(n)), make_tensor(data + n, int(n)));
+  data[0] = vector(1);
 
   __shared__ array_subbyte<int4_t, 8> packed;
   packed.clear();
