@@ -22,7 +22,7 @@ void check(int rows, int columns, int gap = 0, int skip = 0) {
     Checked checked;
     // When only some lanes of a warp take part, the hardware pairs them up in another way.
     checked.may_conflict = rows % 256 != 0 || columns % 256 != 0;
-    checked.add_buffer("from", from.get(), source.size() * sizeof(Element));
+    checked.add_buffer("from", from.get() + skip, (source.size() - skip - gap) * sizeof(Element));
     checked.add_buffer("to", to.get(), wanted.size() * sizeof(Element));
     transpose::run(from.get() + skip, columns + gap, to.get() + skip, rows + gap, rows, columns);
   }
@@ -42,9 +42,13 @@ void check_sizes() {
   check<Element>(67, 131, 13);
   check<Element>(64, 64, 0, 1);
   check<Element>(64, 64, 1);
+  check<Element>(257, 3, 0, 3);
+  check<Element>(2, 301);
 #if defined(__CUDACC__)
+  if (std::getenv("TILEWORK_SMALL_CASES") != nullptr) return;  // for compute-sanitizer
   check<Element>(4095, 4097);
   check<Element>(5008, 3008);
+  check<Element>(40001, 77);
 #endif
 }
 
@@ -56,6 +60,14 @@ TEST(Transpose, OfAnySizeAndAlignment) {
   check_sizes<double>();
 }
 
+TEST(Transpose, OfLongSides) {
+  REQUIRE_TARGET();
+  check<double>(901, 2);  // two strips
+#if defined(__CUDACC__)
+  check<double>(1, 65535 * 32 + 77);  // two launches
+#endif
+}
+
 TEST(Transpose, NamesWhatIsWrong) {
   float a[4]{};
   float b[4]{};
@@ -63,6 +75,7 @@ TEST(Transpose, NamesWhatIsWrong) {
   EXPECT_ERROR(std::invalid_argument, transpose::run<float>(nullptr, 2, b, 2, 2, 2), "null pointer");
   EXPECT_ERROR(std::invalid_argument, transpose::run(a, 2, b, 1, 2, 2), "a stride is shorter");
   EXPECT_ERROR(std::invalid_argument, transpose::run(a, 2, a, 2, 2, 2), "are the same");
+  EXPECT_ERROR(std::invalid_argument, transpose::run(a, 1, b, INT32_MAX, INT32_MAX, 1), "too many rows");
   EXPECT_NO_THROW(transpose::run<float>(nullptr, 0, nullptr, 0, 0, 5));
 }
 
