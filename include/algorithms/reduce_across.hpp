@@ -39,11 +39,11 @@ struct InWords {
 /// The `value` of the lane `lane` in this thread's group of `Lanes`; or with `Flip`, of the lane whose number differs
 /// from this one's in those bits.
 template <int Lanes, bool Flip, class T>
-TILEWORK_DEVICE T value_of_lane(T const& value, int lane) {
+TILEWORK_DEVICE T value_of_lane(T const& value, int lane, unsigned mask = ~0U) {
   auto moved = InWords<T>::of(value);
   TILEWORK_UNROLL
   for (std::uint32_t& word : moved.words)
-    word = Flip ? __shfl_xor_sync(~0U, word, lane) : __shfl_sync(~0U, word, lane, Lanes);
+    word = Flip ? __shfl_xor_sync(mask, word, lane) : __shfl_sync(mask, word, lane, Lanes);
   return moved.value();
 }
 

@@ -19,4 +19,12 @@ TILEWORK_HOST_DEVICE void prefetch_to_l2([[maybe_unused]] void const* address) {
 #endif
 }
 
+/// Fetches a range into the L2 cache, in one instruction. Both numbers are multiples of 16. Before sm_90 it does
+/// nothing.
+TILEWORK_HOST_DEVICE void prefetch_to_l2([[maybe_unused]] void const* address, [[maybe_unused]] unsigned bytes) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(address), "r"(bytes));
+#endif
+}
+
 }  // namespace tilework
