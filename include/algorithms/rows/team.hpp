@@ -68,7 +68,9 @@ class RowTeam {
  private:
   template <class T, class Combine>
   TILEWORK_DEVICE static T across_lanes(T value, int lanes, unsigned mask, Combine const& combine) {
+#if !defined(__clang__)  // which cannot unroll it, and warns
     TILEWORK_UNROLL
+#endif
     for (int bit = 1; bit < warp_size; bit *= 2) {
       if (bit >= lanes) break;
       value = combine(value, value_of_lane<warp_size, true>(value, bit, mask));
