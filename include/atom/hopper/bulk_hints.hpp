@@ -1,4 +1,4 @@
-// Bulk loads that say how the L2 cache is to treat their bytes. Addresses and counts are multiples of 16.
+// A bulk load that says how the L2 cache is to treat its bytes.
 #pragma once
 
 #include "bulk_copy.hpp"
@@ -17,14 +17,6 @@ TILEWORK_DEVICE void bulk_load_once(void const* global, std::uint64_t& barrier, 
                : "memory");
 #else
   SM90_BULK_COPY_G2S::copy(global, &barrier, shared, bytes);
-#endif
-}
-
-/// Fetches bytes into L2. Nothing waits for it, and it is right even while another kernel writes them.
-TILEWORK_DEVICE void bulk_prefetch(void const* global, int bytes) {
-  detail::require_bulk_operands(global, global, bytes);
-#if defined(__CUDA_ARCH__)
-  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(__cvta_generic_to_global(global)), "r"(bytes));
 #endif
 }
 
