@@ -7,6 +7,18 @@
 
 namespace tilework::detail {
 
+/// Calls `use(Int<width>{})` for a width that is a multiple of `Step`, from `Least` to `Most`.
+template <int Least, int Most, int Step, class Use>
+TILEWORK_DEVICE void with_width(int width, Use const& use) {
+  if constexpr (Least == Most) {
+    use(Int<Least>{});
+  } else {
+    constexpr int middle = (Least + Most) / (2 * Step) * Step;
+    if (width <= middle) return with_width<Least, middle, Step>(width, use);
+    with_width<middle + Step, Most, Step>(width, use);
+  }
+}
+
 /// A warpgroup's way through the ring. It multiplies a few blocks of 64 rows of A by B's tile or a part of it. Their
 /// number is fixed, because ptxas serialises the wgmmas if some loops cut the accumulator in two and others do not.
 template <class Input, bool AAlongK, bool BAlongK, int Blocks, int Narrowest, int Widest, int Step>
@@ -26,24 +38,14 @@ class AnyWidthLoop {
   /// Overwrites the accumulator with the product of the next steps, of which there is at least one. Once it has seen
   /// the last stage it arrives at the named barrier `hand_over` of two warpgroups, unless that is 0.
   TILEWORK_DEVICE void run(Accumulator& sums, int steps, int width, int hand_over) {
-    pick<Narrowest, Widest>(sums, steps, width, hand_over);
+    with_width<Narrowest, Widest, Step>(
+        width, [&]<int Width>(Int<Width>) TILEWORK_DETAIL_INLINED { multiply<Width>(sums, steps, hand_over); });
   }
 
   /// Passes over stages that another warpgroup reads.
   TILEWORK_DEVICE void skip(int steps) { ring_.skip(next_, steps); }
 
  private:
-  template <int Least, int Most>
-  TILEWORK_DEVICE void pick(Accumulator& sums, int steps, int width, int hand_over) {
-    if constexpr (Least == Most) {
-      multiply<Least>(sums, steps, hand_over);
-    } else {
-      constexpr int middle = (Least + Most) / (2 * Step) * Step;
-      if (width <= middle) return pick<Least, middle>(sums, steps, width, hand_over);
-      pick<middle + Step, Most>(sums, steps, width, hand_over);
-    }
-  }
-
   /// One step's products stay in flight while the next step's are issued.
   template <int Width>
   TILEWORK_DEVICE void multiply(Accumulator& sums, int steps, int hand_over) {

@@ -8,6 +8,13 @@
 
 namespace tilework::detail {
 
+struct alignas(1024) FittedSharedUnit {};
+
+/// The block's dynamic shared memory, aligned for a ring.
+TILEWORK_DEVICE char* sized_shared_memory() {
+  return reinterpret_cast<char*>(dynamic_shared_memory<FittedSharedUnit>());
+}
+
 /// A place in a `SizedRing`.
 struct SizedStage {
   int index = 0;
@@ -21,15 +28,17 @@ class SizedRing {
   /// One for each source. A step of a narrow tile is over sooner than one thread could start both loads.
   static constexpr int producers = 2;
 
-  /// `memory` is aligned to 1024, and `barriers` has 16 bytes for each stage.
+  /// `memory` is aligned to 1024, and `barriers` has 16 bytes for each stage. With `has_copies`, threads write a part
+  /// of the tiles.
   TILEWORK_DEVICE SizedRing(char* memory, void* barriers, int stages, int stage_bytes, ClusterShape cluster,
-                            ClusterShape member)
+                            ClusterShape member, bool has_copies = false)
       : memory_(memory),
         barriers_(static_cast<std::uint64_t*>(barriers)),
         stages_(stages),
         stage_bytes_(stage_bytes),
         cluster_(cluster),
-        member_(member) {}
+        member_(member),
+        has_copies_(has_copies) {}
 
   TILEWORK_DEVICE char* memory() const { return memory_; }
   TILEWORK_DEVICE int offset(SizedStage stage) const { return stage.index * stage_bytes_; }
@@ -42,12 +51,13 @@ class SizedRing {
   }
 
   /// By one thread each of `threads` in different warps, which are faster than the lanes of one, before a barrier of
-  /// the cluster. So many `readers` are the warps of each block that read a stage.
-  TILEWORK_DEVICE void initialize(int thread, int threads, int readers) const {
+  /// the cluster. So many `readers` are the warps of each block that read a stage, and `feeders` the threads that
+  /// call `feed`. `loads` says that the readers call `release_after_loads`.
+  TILEWORK_DEVICE void initialize(int thread, int threads, int readers, int feeders = 0, bool loads = false) const {
     TILEWORK_NO_UNROLL
     for (int stage = thread; stage < stages_; stage += threads) {
-      initialize_barrier(full({stage}), producers);
-      initialize_barrier(empty({stage}), readers * cluster_.tiles());
+      initialize_barrier(full({stage}), producers + feeders);
+      initialize_barrier(empty({stage}), readers * (cluster_.tiles() + (loads ? warp_size - 1 : 0)));
     }
     fence_barrier_init();
   }
@@ -63,7 +73,10 @@ class SizedRing {
 #endif
   }
 
-  TILEWORK_DEVICE void wait(SizedStage stage) const { wait_barrier(full(stage), stage.phase); }
+  TILEWORK_DEVICE void wait(SizedStage stage) const {
+    wait_barrier(full(stage), stage.phase);
+    if (has_copies_) fence_view_async_shared();
+  }
 
   /// The rank of the block that a consumer's lane tells of its releases, or -1. That is every block with the same part
   /// of K, even one that never loads into this one: else it could run a lap ahead, and its release count for a slower
@@ -72,6 +85,13 @@ class SizedRing {
   /// By all lanes of a warp, once its wgmmas on the stage are complete.
   TILEWORK_DEVICE void release(SizedStage stage, int told) const {
     if (told >= 0) arrive_barrier(empty(stage), told);
+  }
+
+  /// The same if the lanes have also read what was fed. Each of them tells its own block, since compute-sanitizer does
+  /// not let one lane speak for the others.
+  TILEWORK_DEVICE void release_after_loads(SizedStage stage, int told) const {
+    arrive_barrier(empty(stage));
+    if (cluster_.tiles() > 1 && told != rank_at_depth(member_.depth)) release(stage, told);
   }
 
   /// What this block loads of a source's tiles.
@@ -91,27 +111,27 @@ class SizedRing {
 
   /// Asks L2 for this block's loads of an item's first steps. Unlike a load, that is right even while the previous
   /// kernel is still writing the operands. `row` is the item's corner in the source.
-  template <bool AlongK>
-  TILEWORK_DEVICE static void prefetch(SizedSource<AlongK> const& source, Duty duty, WorkItem const& item, int row) {
-    auto const tile = source.tile_at(row, item.batch);
+  template <class Source>
+  TILEWORK_DEVICE static void prefetch(Source const& source, Duty duty, WorkItem const& item, int row) {
+    auto const tile = source.tile_for(item, row);
     if (item.steps > 0) prefetch_tma_descriptor(tile.map);
     TILEWORK_NO_UNROLL
     for (int step = duty.turn; step < min(source.prefetched_steps, item.steps); step += duty.turns)
-      source.prefetch(tile, item.first_k + step * sized_depth);
+      source.prefetch(tile, item.first_k + step * Source::depth);
   }
 
   /// One producer's job for one item, in one thread. Its source's tile is `place` bytes into a stage.
-  template <bool AlongK>
-  TILEWORK_DEVICE void produce(SizedSource<AlongK> const& source, Duty duty, WorkItem const& item, int row, int place,
+  template <class Source>
+  TILEWORK_DEVICE void produce(Source const& source, Duty duty, WorkItem const& item, int row, int place,
                                SizedStage& stage) const {
-    auto const tile = source.tile_at(row, item.batch);
+    auto const tile = source.tile_for(item, row);
     auto const run = [&]<bool Multicasts, bool Streams>(std::bool_constant<Multicasts>, std::bool_constant<Streams>) {
       TILEWORK_NO_UNROLL
       for (int step = 0; step < item.steps; ++step, advance(stage)) {
         wait_barrier(empty(stage), stage.phase ^ 1);
         set_barrier_transaction_bytes(full(stage), tile.rows * sized_row_bytes);
         if (Multicasts && (step & (duty.turns - 1)) != duty.turn) continue;
-        source.template load<Multicasts, Streams>(tile, item.first_k + step * sized_depth,
+        source.template load<Multicasts, Streams>(tile, item.first_k + step * Source::depth,
                                                   memory_ + place + offset(stage), full(stage), duty.ranks);
       }
     };
@@ -119,6 +139,17 @@ class SizedRing {
       source.streams ? run(multicasts, std::true_type{}) : run(multicasts, std::false_type{});
     };
     duty.ranks != 0 ? choose(std::true_type{}) : choose(std::false_type{});
+  }
+
+  /// A further thread's job for one item. `copy(step, stage)` starts its cp.asyncs, for what TMA cannot load.
+  template <std::invocable<int, SizedStage> Copy>
+  TILEWORK_DEVICE void feed(int steps, SizedStage& stage, Copy const& copy) const {
+    TILEWORK_NO_UNROLL
+    for (int step = 0; step < steps; ++step, advance(stage)) {
+      wait_barrier(empty(stage), stage.phase ^ 1);
+      copy(step, stage);
+      cp_async_arrive_barrier(full(stage));
+    }
   }
 
   /// After a producer's last item: waits for the other blocks' releases, which must not find this one gone.
@@ -144,6 +175,7 @@ class SizedRing {
   std::uint64_t* barriers_;  // each stage's full and empty one
   int stages_, stage_bytes_;
   ClusterShape cluster_, member_;
+  bool has_copies_;
 };
 
 }  // namespace tilework::detail

@@ -1,39 +1,44 @@
-// A TMA source of 16-bit elements whose tile has a number of rows that is chosen at run time. No static layout can
-// describe such a tile, so this has the tensor map's box and the matrix descriptor in plain numbers.
+// A TMA source of 16-bit or 8-bit elements whose tile has a number of rows that is chosen at run time. No static layout
+// can describe such a tile, so this has the tensor map's box and the matrix descriptor in plain numbers.
 #pragma once
 
 #include "../../atom/hopper/tma_instructions.hpp"
 #include "min_max.hpp"
+#include "work_list.hpp"
 
 namespace tilework::detail {
 
-/// The K of a stage, and the bytes that a row of it takes.
+/// The K of a stage of 16-bit elements, and the bytes that a row of it takes.
 constexpr int sized_depth = 64;
 constexpr int sized_row_bytes = 2 * sized_depth;
 
 #if !defined(__CUDACC_RTC__)
-/// A map of 16-bit elements over (contiguous mode, other mode, batch), which TMA is known to be able to address. The
+/// A map over (contiguous mode, other mode, batch), which TMA is known to be able to address. The
 /// box's rows are swizzled.
 inline TmaDescriptor map_of_runs(void const* data, int run, int runs, int batches, int64_t leading,
-                                 int64_t batch_stride, int box_run, int box_runs) {
+                                 int64_t batch_stride, int box_run, int box_runs, int bytes = 2) {
   bool const batched = batches > 1 && batch_stride != 0;
-  if ((runs > 1 && leading >= int64_t(1) << 39) || (batched && batch_stride >= int64_t(1) << 39))
+  int64_t const too_far = (int64_t(1) << 40) / bytes;
+  if ((runs > 1 && leading >= too_far) || (batched && batch_stride >= too_far))
     throw std::invalid_argument("gemm: TMA takes strides of less than 2^40 bytes");
   return encode({.data = data,
                  .dimensions = 3,
-                 .element_bytes = 2,
-                 .swizzle_bytes = 2 * box_run,
+                 .element_bytes = bytes,
+                 .swizzle_bytes = bytes * box_run,
                  .box = {box_run, box_runs, 1},
                  .extents = {unsigned(run), unsigned(runs), unsigned(batched ? batches : 1)},
-                 .strides = {2, runs > 1 ? 2 * leading : 16, batched ? 2 * batch_stride : 16}},
+                 .strides = {bytes, runs > 1 ? bytes * leading : 16, batched ? bytes * batch_stride : 16}},
                 L2Promotion::bytes128);
 }
 #endif
 
-/// A stage's tile of `rows` by 64 of K. Along K it is one box with rows of 128 bytes. Across K it is a box for each
-/// `piece` of adjacent rows, which is 64 if that divides them and otherwise 32.
-template <bool AlongK>
+/// A stage's tile of `rows` by 128 bytes of K. Along K it is one box with rows of 128 bytes. Across K it is a box for
+/// each `piece` of adjacent rows, which is 64 if that divides them and otherwise 32.
+template <bool AlongK, int ElementBytes = 2>
+  requires(AlongK || ElementBytes == 2)
 struct SizedSource {
+  static constexpr int depth = sized_row_bytes / ElementBytes;
+
   TmaDescriptor map;
   TmaDescriptor edge;  ///< along K, the same with a box of the last tile's rows
   int extent;          ///< the matrix's rows
@@ -59,6 +64,8 @@ struct SizedSource {
     return {AlongK && left < rows ? &edge : &map, row, AlongK ? left : (left + piece - 1) & -piece,
             batched ? batch : 0};
   }
+  /// `row` is the item's corner in the source.
+  TILEWORK_DEVICE Tile tile_for(WorkItem const& item, int row) const { return tile_at(row, item.batch); }
 
   /// Starts a tile towards this block, or towards the cluster's blocks in the mask `ranks`.
   template <bool Multicasts, bool Streams>
@@ -86,7 +93,7 @@ struct SizedSource {
     std::uint64_t const swizzle = AlongK || Piece == 64 ? 1 : 2;
     return next_piece << 12 | next_8 << 28 | swizzle << 62;
   }();
-  /// The bytes from one instruction's 16 of K to the next.
+  /// The bytes from one instruction's K to the next.
   template <int Piece>
   static constexpr int next_k = AlongK ? 32 : 32 * Piece;
 

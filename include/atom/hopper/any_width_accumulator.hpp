@@ -69,6 +69,12 @@ class AnyWidthAccumulator {
 #endif
   }
 
+  /// Replaces so many floats from `First` on by `change(i, float)`, where `i` counts from 0.
+  template <int First, int Floats, class Change>
+  TILEWORK_DEVICE void update(Change const& change) {
+    update<First>(change, IndicesTo<Floats>{});
+  }
+
   /// Copies so many floats from `First` on to `to(0)` and on, and gives the rest of `to` zeros.
   template <int First, int Floats, TensorLike To>
   TILEWORK_DEVICE void read(To& to) const {
@@ -94,6 +100,10 @@ class AnyWidthAccumulator {
   template <int... I>
   TILEWORK_DEVICE void clear(Indices<I...>) {
     (set<I>(0), ...);
+  }
+  template <int First, class Change, int... I>
+  TILEWORK_DEVICE void update(Change const& change, Indices<I...>) {
+    (set<First + I>(change(I, get<First + I>())), ...);
   }
   template <int First, int... I>
   TILEWORK_DEVICE void read(float* to, Indices<I...>) const {

@@ -27,12 +27,13 @@ using GemmScalar =
     std::conditional_t<std::is_same_v<Input, double>, double,
                        std::conditional_t<std::is_integral_v<Input> && std::is_same_v<Output, int>, int, float>>;
 
-/// C = alpha * A * B + beta * C, where A is M×K, B is K×N and C is M×N.
-template <class Input, class Output = Input>
+/// C = alpha * A * B + beta * C, where A is M×K, B is K×N and C is M×N. Only scaled products take an `InputB` that is
+/// not `Input`.
+template <class Input, class Output = Input, class InputB = Input>
 struct GemmArguments {
   int m = 0, n = 0, k = 0;
   Matrix<Input const> a;
-  Matrix<Input const> b;
+  Matrix<InputB const> b;
   Matrix<Output> c;
   GemmScalar<Input, Output> alpha = 1;  ///< with 0, A and B are not read
   GemmScalar<Input, Output> beta = 0;   ///< with 0, C is not read

@@ -80,6 +80,33 @@ struct GemmCall {
   }
 };
 
+/// A call with further operands, such as scales.
+template <class Call, class... Extras>
+struct CallWith : Call, Extras... {};
+
+/// A call whose rows come in groups. Its `gather` and `scatter` are `RowIndices`.
+template <class Call>
+concept GroupedCall = requires(Call const& call) { call.gather, call.scatter; };
+
+template <class Call>
+TILEWORK_DEVICE bool gathers([[maybe_unused]] Call const& call) {
+  if constexpr (GroupedCall<Call>) {
+    return call.gather.indices != nullptr;
+  } else {
+    return false;
+  }
+}
+
+/// The row of the caller's A that a row of the product is made of.
+template <class Call>
+TILEWORK_DEVICE int row_of_a([[maybe_unused]] Call const& call, int row) {
+  if constexpr (GroupedCall<Call>) {
+    return max(call.gather.tested(call.gather.unchecked(row)), 0);
+  } else {
+    return row;
+  }
+}
+
 template <GemmPolicyLike P, class Input, class Output>
 TILEWORK_HOST_DEVICE TileSpace tile_space(GemmArguments<Input, Output> const& p) {
   return {p.m, p.n, p.k, p.batches, P::block_m, P::block_n, P::block_k};

@@ -143,6 +143,34 @@ class StagedChunk {
       to.first[run * to.leading + along] = at(run, along);
   }
 
+  /// The 16 runs that the calling warp scatters, and the way back from a run to its number among them.
+  TILEWORK_DEVICE static int warps_run(int number) {
+    return number / 4 * 16 + int(threadIdx.x % warpgroup_size / warp_size) * 4 + number % 4;
+  }
+  TILEWORK_DEVICE static int number_in_warp(int run) { return run / 16 * 4 + run % 4; }
+
+  /// As `send`, but each run goes to the place of the run `moved(run)`, or nowhere if that is negative. All lanes of a
+  /// warp call `moved` together.
+  template <std::invocable<int> Moved>
+  TILEWORK_DEVICE void scatter(Runs<Word> const& to, Moved const& moved) const {
+    int runs[passes];
+    TILEWORK_UNROLL
+    for (int i = 0; i < passes; ++i) runs[i] = moved(vector_run(i));
+    Word const* const first = &at(vector_run(0), vector_start());  // the swizzle is the same in every pass
+    auto const for_each_vector = [&](auto const& move) {
+      TILEWORK_UNROLL
+      for (int i = 0; i < passes; ++i) {
+        if (runs[i] >= 0)
+          move(to.first + runs[i] * to.leading + vector_start(), first + i * chunk_side * chunk_side / passes);
+      }
+    };
+    if (vector_start() >= to.length) return;
+    if (to.in_vectors()) return for_each_vector([](Word* into, Word const* from) { move_word<uint128_t>(into, from); });
+    TILEWORK_NO_UNROLL
+    for (int i = 0; i < min(8, to.length - vector_start()); ++i)
+      for_each_vector([i](Word* into, Word const* from) { into[i] = from[i]; });
+  }
+
  private:
   template <class Op>
   using Atom = Copy_Atom<Op, Word>;

@@ -63,6 +63,17 @@ class FittedEpilogue {
     }
   }
 
+  /// Before the main loop of a grouped item, so that the loads take no time: finds the rows of C that the warp will
+  /// write.
+  TILEWORK_DEVICE void look_up_rows(WorkItem const& item) {
+    int const lane = int(threadIdx.x % warp_size);
+    TILEWORK_UNROLL
+    for (int i = 0; i < lookups; ++i) {
+      int const column = (2 * i + lane / 16) * chunk_side + Chunk::warps_run(lane % 16);
+      rows_of_c_[i] = column < item.columns_left ? call_.scatter.unchecked(item.column + column) : -1;
+    }
+  }
+
   /// Finishes these chunks of the warpgroup's own item.
   TILEWORK_DEVICE void run(Accumulator& sums, WorkItem const& item, ChunkSet chunks) {
     if (call_.product.alpha != 1 || call_.product.beta != 0) [[unlikely]]
@@ -70,7 +81,7 @@ class FittedEpilogue {
 
     if constexpr (std::is_same_v<Functor, Identity> && sizeof(Output) == 2) {
       // Straight code takes a third of the time, and without a functor it is short.
-      if (store_.usable) [[likely]]
+      if (GroupedCall<Call> || store_.usable) [[likely]]
         return by_rows() ? store_plain<true>(sums, item, chunks) : store_plain<false>(sums, item, chunks);
     }
     Target const target = target_of(item);
@@ -93,8 +104,10 @@ class FittedEpilogue {
  private:
   /// A `last_buffer_` that no tile reaches.
   static constexpr int in_stages = 7;
+  static constexpr int lookups = (Set::across + 1) / 2;
 
-  TILEWORK_DEVICE bool by_rows() const { return call_.product.c.order == Order::t; }
+  /// A grouped product is swapped, and its C row-major.
+  TILEWORK_DEVICE bool by_rows() const { return !GroupedCall<Call> && call_.product.c.order == Order::t; }
   TILEWORK_DEVICE static Position corner_of(WorkItem const& item, int number) {
     return {item.row + Set::row(number), item.column + Set::column(number), item.batch};
   }
@@ -143,6 +156,7 @@ class FittedEpilogue {
     int row, column, place, batch;
   };
   TILEWORK_DEVICE Target target_of(WorkItem const& item) const {
+    if (GroupedCall<Call>) return {&store_.whole, item.row, item.column, 0, 0};
     if (tile_.width % chunk_side != 0 && item.column + tile_.width < call_.product.n)
       return {&store_.inner, item.row, 0, item.column >> 3, item.batch};
     return {&store_.whole, item.row, item.column, 0, item.batch};
@@ -161,6 +175,26 @@ class FittedEpilogue {
     ++used_buffers_;
   }
 
+  /// TMA cannot stop at a group's end.
+  TILEWORK_DEVICE bool tma_takes(Shape<int, int> extent) const {
+    return store_.usable && (!GroupedCall<Call> || get<1>(extent) == min(tile_.width, chunk_side));
+  }
+
+  TILEWORK_DEVICE void send_by_threads(Chunk const& chunk, Position corner, Shape<int, int> extent,
+                                       [[maybe_unused]] int number) const {
+    ChunkTeam::synchronize();
+    if constexpr (GroupedCall<Call>) {
+      int const across = Set::column(number) / chunk_side;
+      int const held = across < 2 ? rows_of_c_[0] : rows_of_c_[lookups - 1];
+      chunk.scatter(Chunk::runs_of(call_.product.c, false, {corner.row, 0, 0}, extent), [&](int run) {
+        int const row = __shfl_sync(~0U, held, across % 2 * 16 + Chunk::number_in_warp(run));
+        return run < get<1>(extent) ? call_.scatter.tested(row) : -1;
+      });
+    } else {
+      chunk.send(Chunk::runs_of(call_.product.c, by_rows(), corner, extent));
+    }
+  }
+
   template <bool ByRows>
   TILEWORK_DEVICE void store_plain(Accumulator const& sums, WorkItem const& item, ChunkSet chunks) {
     Target const target = target_of(item);
@@ -169,7 +203,12 @@ class FittedEpilogue {
       if ((chunks >> number & 1) == 0) continue;
       Tensor results = convert<Output>(Set::read(sums, number));
       Chunk::write(results, free_buffer(), first_place_, ByRows);
-      send_by_tma(target, number, ByRows);
+      if (!GroupedCall<Call> || tma_takes(extent_of(item, number))) {
+        send_by_tma(target, number, ByRows);
+      } else {
+        send_by_threads(Chunk(buffer()), corner_of(item, number), extent_of(item, number), number);
+        ++used_buffers_;
+      }
     }
   }
 
@@ -194,27 +233,25 @@ class FittedEpilogue {
     Tensor results = apply_to_fragment(call_.functor, Set::read(sums, number), place);
 
     if constexpr (is_gated<Functor>) {
-      finish_gated(results, corner, extent, chunk);
+      finish_gated(results, corner, extent, chunk, number);
     } else if constexpr (sizeof(Output) != 2) {
       place.store(convert<Output>(results), callers_c<Output>());
     } else {
       Chunk::write(convert<Output>(results), buffer(), first_place_, by_rows());
-      if (!std::is_same_v<Functor, Identity> && store_.usable) [[likely]]
+      if (!std::is_same_v<Functor, Identity> && tma_takes(extent)) [[likely]]
         return send_by_tma(target, number, by_rows());
-      ChunkTeam::synchronize();
-      chunk.send(Chunk::runs_of(call_.product.c, by_rows(), corner, extent));
+      send_by_threads(chunk, corner, extent, number);
     }
     ++used_buffers_;
   }
 
   template <TensorLike Results>
-  TILEWORK_DEVICE void finish_gated(Results const& results, Position corner, Shape<int, int> extent,
-                                    Chunk const& chunk) const {
-    auto const& c = call_.product.c;
-    bool const transposed = call_.transposed;
+  TILEWORK_DEVICE void finish_gated(Results const& results, Position corner, Shape<int, int> extent, Chunk const& chunk,
+                                    [[maybe_unused]] int number) const {
+    bool const transposed = GroupedCall<Call> || call_.transposed;
     if constexpr (sizeof(Output) != 2) {
       GemmOutput<Output, float, Functor> const out{1, 0, call_.functor, corner, extent, transposed, false};
-      store_gated(results, chunk.coordinates(), out, c);
+      store_gated(results, chunk.coordinates(), out, call_.product.c);
     } else {
       auto const stage = [&](bool is_transposed, bool is_by_rows) {
         for_each_gated(gate_of(call_.functor), results, chunk.coordinates(), is_transposed,
@@ -231,8 +268,7 @@ class FittedEpilogue {
       } else {
         stage(transposed, transposed);
       }
-      ChunkTeam::synchronize();
-      chunk.send(Chunk::runs_of(c, by_rows(), gated_corner(corner, transposed), gated_extent(extent, transposed)));
+      send_by_threads(chunk, gated_corner(corner, transposed), gated_extent(extent, transposed), number);
     }
   }
 
@@ -245,7 +281,8 @@ class FittedEpilogue {
   int first_buffer_;  // its offset
   int last_buffer_;   // its number, which is one less than a power of two
   int used_buffers_ = 0;
-  int fetched_ = 0;  // of the next buffers, those that are getting a residual
+  int fetched_ = 0;              // of the next buffers, those that are getting a residual
+  int rows_of_c_[lookups] = {};  // each lane has one of the 16 for each of two chunks
 };
 
 }  // namespace tilework::detail

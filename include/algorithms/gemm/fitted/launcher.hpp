@@ -22,13 +22,16 @@ struct Preset {};
 
 /// With a K of 0 the map stays empty, since the matrix may be a null pointer.
 template <bool AlongK, class Input>
-[[gnu::noinline]] SizedSource<AlongK> fitted_source(Matrix<Input const> const& matrix, int rows, int depth, int batches,
-                                                    int tile_rows, Fit::Reading reading) {
-  int const piece = SizedSource<AlongK>::piece_of(tile_rows);
+[[gnu::noinline]] SizedSource<AlongK, sizeof(Input)> fitted_source(Matrix<Input const> const& matrix, int rows,
+                                                                   int depth, int batches, int tile_rows,
+                                                                   Fit::Reading reading) {
+  using Source = SizedSource<AlongK, sizeof(Input)>;
+  int const piece = Source::piece_of(tile_rows);
   auto const map = [&](int box_rows) {
     if (depth == 0) return TmaDescriptor{};
     return map_of_runs(matrix.data, AlongK ? depth : rows, AlongK ? rows : depth, batches, matrix.leading,
-                       matrix.batch_stride, AlongK ? sized_depth : box_rows, AlongK ? box_rows : sized_depth);
+                       matrix.batch_stride, AlongK ? Source::depth : box_rows, AlongK ? box_rows : Source::depth,
+                       sizeof(Input));
   };
   TmaDescriptor const whole = map(piece);
   return {whole,
@@ -67,24 +70,59 @@ template <class Call>
           true};
 }
 
+inline LaunchOptions fitted_options(Fit const& fit, LaunchOptions options) {
+  options.shared_bytes = fit.shared_bytes();
+  options.cluster = fit.cluster.rows;
+  options.cluster_y = fit.cluster.columns;
+  options.cluster_z = fit.cluster.depth;
+  return options;
+}
+
 /// The build is no template argument, so that the kernels of a layout share this code.
-template <class File, bool AAlongK, bool BAlongK, class Call>
-[[gnu::noinline]] void run_fitted(void (*kernel)(Call, ClusterWorkList, FittedTile, SizedSource<AAlongK>,
-                                                 SizedSource<BAlongK>, ChunkStore),
+template <class File, bool AAlongK, bool BAlongK, class Call, int Bytes>
+[[gnu::noinline]] void run_fitted(void (*kernel)(Call, ClusterWorkList, FittedTile, SizedSource<AAlongK, Bytes>,
+                                                 SizedSource<BAlongK, Bytes>, ChunkStore),
                                   Call const& call, Attempt const& attempt, LaunchOptions const& options) {
   Fit const& fit = *attempt.fit;
   auto const& p = call.product;
   ClusterWorkList const work = fit.work(attempt.space());
-  LaunchOptions own = options;
-  own.shared_bytes = fit.shared_bytes();
-  own.cluster = fit.cluster.rows;
-  own.cluster_y = fit.cluster.columns;
-  own.cluster_z = fit.cluster.depth;
-  launch(kernel, work.grid(), attempt.kernel.threads, own, call, work, fit.tile,
+  launch(kernel, work.grid(), attempt.kernel.threads, fitted_options(fit, options), call, work, fit.tile,
          fitted_source<AAlongK>(p.a, p.m, p.k, p.batches, fit.tile.rows(), fit.a),
          fitted_source<BAlongK>(p.b, p.n, p.k, p.batches, fit.tile.columns(), fit.b), fitted_store(call, fit.tile));
   if (attempt.is_split() && !attempt.is_serial())
     start_finishing_elements<float, File>(call, work, {fit.tile.columns(), fit.tile.rows(), true}, options);
+}
+
+/// The open description of the kernel with the form `T`.
+template <class T>
+constexpr GemmKernel describe_form(char const* type, Order a, Order b) {
+  FittedTile largest{T::consumers, 1, T::blocks, T::widest, 2, 1};
+  largest.lay_out(1);
+  return {.architecture = 90,
+          .generation = 90,
+          .type = type,
+          .element_bytes = sized_row_bytes / T::A::depth,
+          .sum_bytes = 4,
+          .order_a = a,
+          .order_b = b,
+          .order_c = Order::t,
+          .block_m = largest.rows(),
+          .block_n = largest.columns(),
+          .block_k = T::A::depth,
+          .warp_m = T::blocks * chunk_side,
+          .warp_n = largest.width,
+          .stages = largest.stages,
+          .alignment = T::A::depth / 8,
+          .blocks_per_multiprocessor = T::light ? 2 : 1,
+          .cluster_m = 1,
+          .shared_bytes = largest.shared_bytes(),
+          .uses_wgmma = true,
+          .threads = T::threads,
+          .persistent = true,
+          .fitting = GemmKernel::Fitting::open,
+          .build = name_of(T::build),
+          .swapped = T::promotion == Promotion::plain || T::promotion == Promotion::by_columns,
+          .promotion = T::promotion};
 }
 
 template <class Input, Order A, Order B, Build Kind, class File>
@@ -93,31 +131,7 @@ struct GemmLauncher<Fitted<Input, A, B, Kind>, File> {
 
   template <class Output>
   static constexpr GemmKernel describe() {
-    FittedTile largest{T::consumers, 1, T::blocks, T::widest, 2, 1};
-    largest.lay_out(1);
-    return {.architecture = 90,
-            .generation = 90,
-            .type = ptx_name<Input>,
-            .element_bytes = 2,
-            .sum_bytes = 4,
-            .order_a = A,
-            .order_b = B,
-            .order_c = Order::t,
-            .block_m = largest.rows(),
-            .block_n = largest.columns(),
-            .block_k = fitted_depth,
-            .warp_m = T::blocks * chunk_side,
-            .warp_n = largest.width,
-            .stages = largest.stages,
-            .alignment = 8,
-            .blocks_per_multiprocessor = T::light ? 2 : 1,
-            .cluster_m = 1,
-            .shared_bytes = largest.shared_bytes(),
-            .uses_wgmma = true,
-            .threads = T::threads,
-            .persistent = true,
-            .fitting = GemmKernel::Fitting::open,
-            .build = name_of(Kind)};
+    return describe_form<T>(ptx_name<Input>, A, B);
   }
 
   template <class Call>

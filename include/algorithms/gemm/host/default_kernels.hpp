@@ -71,6 +71,8 @@ auto kernels_before_hopper() {
     return joined(OnTargets<80, newest, decltype(sm80_kernels<Input, A, B>())>{},
                   OnTargets<75, 79, Kernels<Sm75Policy<A, B>>>{}, OnTargets<70, 74, Kernels<Sm70Policy<A, B>>>{},
                   OnTargets<0, 69, Simt>{});
+  } else if constexpr (Sm80Policy<Input, A, B>::Operation::architecture == 89) {
+    return OnTargets<89, newest, decltype(sm80_kernels<Input, A, B>())>{};
   } else {
     using Older = std::conditional_t<std::is_same_v<Input, tfloat32_t>, Kernels<>, Simt>;
     return joined(OnTargets<80, newest, decltype(sm80_kernels<Input, A, B>())>{}, OnTargets<0, 79, Older>{});

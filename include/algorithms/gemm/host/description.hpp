@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "../../parts/scale_slots.hpp"
 #include "../../parts/schedule.hpp"
 #include "../../runtime/kernel_record.hpp"
 #include "../common/arguments.hpp"
@@ -43,6 +44,8 @@ struct GemmKernel {
   char const* build = "";  ///< of a fitted kernel: nothing, `_tall` or `_light`
   bool swapped = false;    ///< whether a chosen tile has the caller's N on the wgmma's side of 64 rows
   int cluster_n = 1, cluster_k = 1;
+  detail::Promotion promotion =
+      detail::Promotion::none;  ///< of a fitted kernel for scaled products, which is `swapped` or not even when open
 
   /// Instruction, type, tile, stages, layout and alignment, as in `sm80_f16_128x256x64_3_tn_align8`; then any other
   /// roles or schedule than the default ones. Where that is not unique in a list, the later kernels end in `_v2`, `_v3`
@@ -68,7 +71,8 @@ struct GemmKernel {
            block_m == other.block_m && block_n == other.block_n && block_k == other.block_k && stages == other.stages &&
            order_a == other.order_a && order_b == other.order_b && alignment == other.alignment &&
            Text(roles) == other.roles && Text(schedule) == other.schedule &&
-           (fitting == Fitting::open) == (other.fitting == Fitting::open) && Text(build) == other.build;
+           (fitting == Fitting::open) == (other.fitting == Fitting::open) && Text(build) == other.build &&
+           swapped == other.swapped;
   }
 
   constexpr KernelRecord record() const {

@@ -19,7 +19,12 @@ inline Build build_of(GemmKernel const& kernel) {
   return Build(build);
 }
 
-inline Widths widths_of(GemmKernel const& kernel) { return widths_of(build_of(kernel), kernel.order_b == Order::n); }
+/// An open description has its kernel's greatest width, which may be less than the build allows.
+inline Widths widths_of(GemmKernel const& kernel) {
+  Widths widths = widths_of(build_of(kernel), kernel.order_b == Order::n, kernel.promotion);
+  if (kernel.fitting == GemmKernel::Fitting::open) widths.widest = kernel.warp_n;
+  return widths;
+}
 
 /// The shared memory that the driver takes for itself from each block's share.
 constexpr int reserved_shared_bytes = 1024;

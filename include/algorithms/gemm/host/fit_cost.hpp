@@ -6,14 +6,16 @@
 #include "cost.hpp"
 #include "fit.hpp"
 #include "fit_rates.hpp"
+#include "promotion_rates.hpp"
 
 namespace tilework::detail {
 
-/// What the model needs of a problem, in the kernel's terms.
+/// What the model needs of a problem, in the kernel's terms. The depth counts pairs of bytes.
 struct FitProblem {
   int rows, columns, depth, batches;
   bool b_along_k, c_by_rows;
   EpilogueCost epilogue;
+  Promotion promotion = Promotion::none;
 };
 
 class FitCost {
@@ -63,8 +65,17 @@ class FitCost {
         overlapped(products, (read + received) / rate_.shared_bytes, received / rate_.fetched_bytes,
                    requested * row_bytes * busy_ / rate_.cache_bytes, rate_.row * (high / beside + wide / above)) +
         rate_.heat * (read + received) * busy_;
-    return overlapped(sharing_ * alone, rate_.latency / (tile_.stages - 1), rate_.step) *
+    return overlapped(sharing_ * alone, rate_.latency / (tile_.stages - 1), least_step(read + received)) *
            (1 + rate_.shallow / tile_.stages) * (p_.b_along_k || tile_.width % 64 == 0 ? 1 : rate_.narrow_boxes);
+  }
+
+  /// A warpgroup that promotes its sums waits for each block's products, and its scales pass through shared memory too.
+  double least_step(double shared_bytes) const {
+    if (p_.promotion == Promotion::none) return rate_.step;
+    PromotionRates const& own = promotion_rates[int(p_.promotion) - 1];
+    double const in_turn = own.step + tile_.blocks * (own.block + own.column * tile_.width);
+    return overlapped(in_turn,
+                      sharing_ * (shared_bytes / own.shared_bytes + own.scales * tile_.warpgroups * tile_.width));
   }
 
   double functor() const {

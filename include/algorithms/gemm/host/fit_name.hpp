@@ -22,10 +22,11 @@ struct NamedFit {
   ClusterShape& cluster = named.fit.cluster;
   int rows = 0;
   if (!has("_cluster") ||
-      std::sscanf(name.c_str(), "sm90_%*[^_]_%4dx%4dx64_%4d", &rows, &tile.width, &tile.stages) != 3 ||
+      std::sscanf(name.c_str(), "sm90_%*[^_]_%4dx%4dx%*3d_%4d", &rows, &tile.width, &tile.stages) != 3 ||
       std::sscanf(name.c_str() + name.find("_cluster"), "_cluster%2dx%2dx%2d", &cluster.rows, &cluster.columns,
                   &cluster.depth) != 3)
     return {};
+  if (open.promotion != Promotion::none && named.swapped != open.swapped) return {};
   if (named.swapped) std::swap(rows, tile.width), std::swap(cluster.rows, cluster.columns);
   tile.blocks = blocks_of(named.fit.build);
   tile.teams = has("_pingpong") ? 2 : 1;
@@ -42,6 +43,7 @@ struct NamedFit {
   bool const may_have_two = build != Build::light && tile.teams == 1;
   bool const stacks = may_have_two && build != Build::triple;
   int const beside = may_have_two && !stacks ? 2 : 1;
+  require(open.promotion == Promotion::none || tile.teams == 1, "a scaled kernel has no ping-pong");
   require(tile.teams == 1 || build != Build::light, "a light kernel has one warpgroup, and so no ping-pong");
   require(rows == own_rows || (stacks && rows == 2 * own_rows),
           std::string("its tile's ") + (named.swapped ? "N" : "M") + " must be " + std::to_string(own_rows) +

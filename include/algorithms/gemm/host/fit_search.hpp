@@ -38,6 +38,7 @@ class FitSearch {
   /// bytes unless it has some, buffers, and a grid. There is none if it is too large for the room or for a grid.
   std::optional<RatedFit> completed(Fit fit, int room) const {
     FittedTile& tile = fit.tile;
+    tile.make_room_for_scales(p_.promotion);
     int const down = ceil_div(p_.rows, tile.rows() * fit.cluster.rows);
     int const across = ceil_div(p_.columns, tile.columns() * fit.cluster.columns);
     double const clusters = double(down) * across * p_.batches;
@@ -81,7 +82,7 @@ class FitSearch {
       if (build_ == Build::light) {
         offer(1, 1, (device_.shared_bytes - reserved_shared_bytes) / 2);
       } else {
-        offer(1, 2, device_.shared_bytes);
+        if (p_.promotion == Promotion::none) offer(1, 2, device_.shared_bytes);
         if (blocks > 1 || p_.rows > chunk_side) offer(2, 1, device_.shared_bytes);
       }
       if (blocks == 1) offer(1, 1, device_.shared_bytes);
@@ -94,10 +95,7 @@ class FitSearch {
   /// Sets the stages, unless the tile has some, and the buffers. One for each warpgroup is enough, but more let the
   /// epilogue go on while TMA stores. A block with one item needs none, but can use them to fetch a residual ahead.
   void share_room(FittedTile& tile, int room, ScheduleSummary const& schedule, bool whole_tiles) const {
-    auto const stages_beside = [&](int buffers) {
-      return min((room - 16 - tile.consumers() * buffers * chunk_bytes) / (tile.stage_bytes() + 16),
-                 most_fitted_stages);
-    };
+    auto const stages_beside = [&](int buffers) { return tile.stages_within(room, buffers); };
     int least = schedule.items > 1 || tile.teams > 1 ? (tile.chunks() > 1 && stages_beside(2) >= 4 ? 2 : 1) : 0;
     if (least == 0 && whole_tiles && p_.epilogue == EpilogueCost::residual && tile.chunks() <= 4) {
       int const all = int(std::bit_ceil(unsigned(tile.chunks())));

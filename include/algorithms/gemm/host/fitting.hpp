@@ -9,8 +9,14 @@ namespace tilework::detail {
 
 inline FitProblem fit_problem_of(Attempt const& attempt) {
   GemmProblem const& p = attempt.problem;
-  return {p.c.rows,  p.c.columns, p.a.columns, p.c.batches, attempt.kernel.order_b == Order::n, p.c.order == Order::t,
-          p.epilogue};
+  return {p.c.rows,
+          p.c.columns,
+          ceil_div(p.a.columns, 2 / p.a.element_bytes),
+          p.c.batches,
+          attempt.kernel.order_b == Order::n,
+          p.c.order == Order::t,
+          p.epilogue,
+          attempt.kernel.promotion};
 }
 
 /// The search for an attempt's kernel.
@@ -29,6 +35,7 @@ void for_each_way(std::span<GemmKernel const> kernels, GemmProblem const& proble
       if (kernel.fitting != GemmKernel::Fitting::open || !kernel.record().runs_on(device)) continue;
       if (!name.empty() && name != kernel.name()) continue;
       for (bool const swapped : {false, true}) {
+        if (kernel.promotion != Promotion::none && swapped != kernel.swapped) continue;
         Attempt const attempt(kernel, int(&kernel - kernels.data()), problem, swapped);
         least = std::min(least, attempt.workspace_bytes());
         if (visits && attempt.workspace_bytes() == least) visit(attempt);
@@ -84,7 +91,7 @@ inline FoundFit search_fits(std::span<GemmKernel const> kernels, GemmProblem con
   fit.parts = max(limits.splits, 1);
   fit.reduction = limits.reduction;
   Attempt attempt(open, int(&open - kernels.data()), problem, named->swapped);
-  fit.cluster.depth = min(fit.cluster.depth, max(ceil_div(attempt.problem.a.columns, fitted_depth), 1));
+  fit.cluster.depth = min(fit.cluster.depth, max(ceil_div(attempt.problem.a.columns, open.block_k), 1));
   FitSearch const search = search_for(attempt, device, limits);
   std::optional<RatedFit> rated;
   if (fit.build == Build::light) rated = search.completed(fit, (device.shared_bytes - reserved_shared_bytes) / 2);

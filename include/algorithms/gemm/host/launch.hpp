@@ -50,19 +50,41 @@ struct Descriptions<Kernels<P...>, Input, Output, File> {
       with_unique_names(std::array<GemmKernel, sizeof...(P)>{GemmLauncher<P, File>::template describe<Output>()...});
 };
 
-template <class File, class... P, class Input, class Output, class Functor>
+template <class File, class... P, class Input, class Output, class Functor, class... Extras>
 void run_attempt(Kernels<P...>, Attempt const& attempt, GemmArguments<Input, Output> p, Functor const& functor,
-                 char* workspace, LaunchOptions const& options) {
+                 char* workspace, LaunchOptions const& options, Extras const&... extras) {
   auto const take = [&workspace](double bytes) { return std::exchange(workspace, workspace + std::size_t(bytes)); };
   if (attempt.transposed) p = transposed(p);
   p.k = attempt.problem.a.columns;
   if (attempt.a) p.a = repack<Input, File>(*attempt.a, take(attempt.a_bytes()), options);
   if (attempt.b) p.b = repack<Input, File>(*attempt.b, take(attempt.b_bytes()), options);
-  GemmCall<Input, Output, Functor> const call{
-      p, functor, attempt.transposed, attempt.problem.c.starts_aligned(16 / int(sizeof(Output))),
-      prepare_partial_sums<File>(attempt.summary, attempt.tile_bytes(), workspace, options.stream)};
+  CallWith<GemmCall<Input, Output, Functor>, Extras...> const call{
+      {p, functor, attempt.transposed, attempt.problem.c.starts_aligned(16 / int(sizeof(Output))),
+       prepare_partial_sums<File>(attempt.summary, attempt.tile_bytes(), workspace, options.stream)},
+      extras...};
   int index = 0;
   ((index++ == attempt.index ? GemmLauncher<P, File>::run(call, attempt, options) : void()), ...);
+}
+
+/// Starts a problem whose operands have been tested. `choose(device)` gives the attempt, and `extras` join its call.
+template <class List, class File, class Input, class Output, class Functor, std::invocable<GemmDevice const&> Choose,
+          class... Extras>
+void start_gemm(GemmProblem const& problem, GemmArguments<Input, Output> const& p, GemmOptions const& options,
+                Functor const& functor, Choose const& choose, Extras const&... extras) {
+  require_functor<Functor, GemmScalar<Input, Output>>();
+  problem.require_separate_c();
+  require_valid(options);
+  if (problem.c.empty()) return;
+  GemmDevice const present = describe_device<File>();
+  GemmDevice device = options.device.value_or(present);
+  device.has_memory_pools = device.has_memory_pools && present.has_memory_pools;
+  Attempt const attempt = choose(device);
+  if (!may_run(attempt.kernel, present, {})) refuse_all({&attempt.kernel, 1}, present, {});
+  StepChecks{problem}(functor);
+  StreamMemory own(options.workspace ? 0 : std::size_t(attempt.workspace_bytes()), options.stream);
+  run_attempt<File>(List{}, attempt, p, functor,
+                    static_cast<char*>(options.workspace ? options.workspace->data : own.get()),
+                    {.stream = options.stream, .overlap = present.architecture >= 90}, extras...);
 }
 
 }  // namespace detail
@@ -103,22 +125,10 @@ std::vector<GemmOptions> gemm_alternatives(GemmArguments<Input, Output> const& p
 /// alignment that kernel cannot read. Bad arguments throw `std::invalid_argument` before anything is launched.
 template <class Choice = Derived, class Input, class Output, class Functor = Identity, class File = detail::ThisFile>
 void launch_gemm(GemmArguments<Input, Output> const& p, GemmOptions const& options = {}, Functor const& functor = {}) {
-  detail::require_functor<Functor, GemmScalar<Input, Output>>();
   detail::GemmProblem const problem(p, functor);
-  problem.require_separate_c();
-  detail::require_valid(options);
-  if (problem.c.empty()) return;
-  GemmDevice const present = describe_device<File>();
-  GemmDevice device = options.device.value_or(present);
-  device.has_memory_pools = device.has_memory_pools && present.has_memory_pools;
-  detail::Attempt const attempt =
-      detail::remembered_choice(describe_kernels<Input, Output, Choice, File>(), problem, device, options);
-  if (!detail::may_run(attempt.kernel, present, {})) detail::refuse_all({&attempt.kernel, 1}, present, {});
-  detail::StepChecks{problem}(functor);
-  StreamMemory own(options.workspace ? 0 : std::size_t(attempt.workspace_bytes()), options.stream);
-  detail::run_attempt<File>(detail::ListOf<Choice, Input>{}, attempt, p, functor,
-                            static_cast<char*>(options.workspace ? options.workspace->data : own.get()),
-                            {.stream = options.stream, .overlap = present.architecture >= 90});
+  detail::start_gemm<detail::ListOf<Choice, Input>, File>(problem, p, options, functor, [&](GemmDevice const& device) {
+    return detail::remembered_choice(describe_kernels<Input, Output, Choice, File>(), problem, device, options);
+  });
 }
 
 }  // namespace tilework

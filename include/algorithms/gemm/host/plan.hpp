@@ -24,9 +24,10 @@ inline bool may_run(GemmKernel const& kernel, GemmDevice const& device, GemmOpti
     }
     names.append(" ").append(kernel.name());
     if (kernel.fitting == GemmKernel::Fitting::open && tilings.empty()) {
-      tilings =
-          "; a fitted kernel also takes a tiling with a K of 64 that ends in its cluster, such as " +
-          Fit{build_of(kernel), {2, 1, blocks_of(build_of(kernel)), 64, 4}}.describe(kernel, Order::t, false).name();
+      GemmKernel const example =
+          Fit{build_of(kernel), {2, 1, blocks_of(build_of(kernel)), 64, 4}}.describe(kernel, Order::t, kernel.swapped);
+      tilings = "; a fitted kernel also takes a tiling with a K of " + std::to_string(kernel.block_k) +
+                " that ends in its cluster, such as " + (kernel.swapped ? example.transposed() : example).name();
     }
     if (!options.kernel.empty() && options.kernel != kernel.name()) continue;
     if (kernel.record().runs_on(device) && kernel.fitting != GemmKernel::Fitting::fixed)
@@ -37,6 +38,15 @@ inline bool may_run(GemmKernel const& kernel, GemmDevice const& device, GemmOpti
   }
   refuse_gemm("no kernel is called `" + options.kernel + "`; the list has" + (names.empty() ? " none" : names) +
               tilings);
+}
+
+[[noreturn]] inline void refuse_workspace(double least_bytes, GemmOptions const& options) {
+  std::string const needed = std::to_string(std::size_t(least_bytes));
+  if (!options.workspace)
+    refuse_gemm("the device has no memory pools, so this call must be given a workspace of at least " + needed +
+                " bytes");
+  refuse_gemm("the workspace has " + std::to_string(options.workspace->bytes) +
+              " bytes, but this call needs at least " + needed);
 }
 
 constexpr int max_splits = 65535;
@@ -112,12 +122,7 @@ inline Attempt choose(std::span<GemmKernel const> kernels, GemmProblem const& pr
   if (best) return *best;
   if (!least_bytes) refuse_all(kernels, device, options);
   if (*least_bytes > no_workspace_limit) refuse_gemm("the problem has more tiles than a grid has blocks");
-  std::string const needed = std::to_string(std::size_t(*least_bytes));
-  if (!options.workspace)
-    refuse_gemm("the device has no memory pools, so this call must be given a workspace of at least " + needed +
-                " bytes");
-  refuse_gemm("the workspace has " + std::to_string(options.workspace->bytes) +
-              " bytes, but this call needs at least " + needed);
+  refuse_workspace(*least_bytes, options);
 }
 
 }  // namespace tilework::detail

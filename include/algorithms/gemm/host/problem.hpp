@@ -91,6 +91,7 @@ struct GemmProblem {
   MatrixUse stored;  ///< C as it is in memory, which behind a gate has half the columns
   bool gated;
   EpilogueCost epilogue;
+  bool scatters = false;  ///< whether the rows of C are in another order than those of the product
 
   template <class Input, class Output, class Functor = Identity>
   explicit GemmProblem(GemmArguments<Input, Output> const& p, Functor const& /*functor*/ = {})

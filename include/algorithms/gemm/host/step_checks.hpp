@@ -36,9 +36,9 @@ class StepChecks {
     MatrixUse const use = whole("the residual", residual.matrix);
     MatrixUse const& c = problem_.stored;
     // A thread reads its own elements before it writes them.
-    bool const in_place = use.data == c.data && use.order == c.order && use.leading == c.leading &&
-                          use.batch_stride == c.batch_stride && use.element_bytes == c.element_bytes &&
-                          use.columns == c.columns;
+    bool const in_place = !problem_.scatters && use.data == c.data && use.order == c.order &&
+                          use.leading == c.leading && use.batch_stride == c.batch_stride &&
+                          use.element_bytes == c.element_bytes && use.columns == c.columns;
     if (!in_place) use.require_apart_from(c);
     compare_with_earlier(use, false);
   }

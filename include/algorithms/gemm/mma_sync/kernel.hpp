@@ -35,7 +35,11 @@ TILEWORK_DEVICE void multiply_item(Call const& call, Work const& work, int turn)
 
   wait_for_previous_kernel();
   call.template prefetch<T>(item);
-  if (item.depth > 0) P::MainLoop::template run<T>(a, b, accumulator, item.depth);
+  if constexpr (requires { call.scales_of_a; }) {
+    if (item.depth > 0) P::MainLoop::template run<T>(a, b, accumulator, item, call);
+  } else {
+    if (item.depth > 0) P::MainLoop::template run<T>(a, b, accumulator, item.depth);
+  }
   T::synchronize();  // the epilogue takes over the stages
   release_next_kernel();
   item = work.item(turn, opaque(blockIdx.x));  // again, so that the main loop need not keep it in registers

@@ -35,6 +35,13 @@ struct MultistageLoop {
   /// Every tile tests its bounds. A body without the tests is slower, since its copies are then issued in bunches.
   template <class T, class PipeA, class PipeB, TensorLike Accumulator>
   TILEWORK_DEVICE static void run(PipeA& a, PipeB& b, Accumulator& accumulator, int depth) {
+    for_each_step<T>(a, b, depth, [&](int step) { gemm(typename T::Mma{}, a[step], b[step], accumulator); });
+  }
+
+  /// The loop without its products. It calls `multiply(step)` for each step of each tile, once `a[step]` and `b[step]`
+  /// are read.
+  template <class T, class PipeA, class PipeB, detail::Callable<int> Multiply>
+  TILEWORK_DEVICE static void for_each_step(PipeA& a, PipeB& b, int depth, Multiply const& multiply) {
     using P = typename T::Policy;
     static_assert(P::stages >= 2, "GEMM policy: MultistageLoop needs at least 2 stages");
     TILEWORK_NO_UNROLL
@@ -61,7 +68,7 @@ struct MultistageLoop {
         a.read((step + 1) % T::steps, reading);
         b.read((step + 1) % T::steps, reading);
         fetch<T::steps - 1>(a, b, depth - (P::stages - 1) * P::block_k, writing, step);
-        gemm(typename T::Mma{}, a[step], b[step], accumulator);
+        multiply(step);
       }
     }
     cp_async_wait<0>();

@@ -55,6 +55,10 @@ struct Sm80Operation<tfloat32_t> : std::type_identity<SM80_16x8x8_F32TF32TF32F32
 template <>
 struct Sm80Operation<std::int8_t> : std::type_identity<SM80_16x8x32_S32S8S8S32_TN> {};
 template <>
+struct Sm80Operation<float_e4m3_t> : std::type_identity<SM89_16x8x32_F32E4M3E4M3F32_TN> {};
+template <>
+struct Sm80Operation<float_e5m2_t> : std::type_identity<SM89_16x8x32_F32E5M2E5M2F32_TN> {};
+template <>
 struct Sm80Operation<double> : std::type_identity<SM80_8x8x4_F64F64F64F64_TN> {};
 
 }  // namespace detail
@@ -92,8 +96,8 @@ struct Sm70Policy : GemmPolicy<detail::QuadpairOperation<A, B>, A, B> {
 template <Order A, Order B>
 struct Sm75Policy : GemmPolicy<SM75_16x8x8_F32F16F16F32_TN, A, B> {};
 
-/// Ampere's tensor cores behind cp.async. Neither that nor ldmatrix transposes bytes, so `int8_t` is always read as
-/// `tn`.
+/// Ampere's tensor cores behind cp.async. Neither that nor ldmatrix transposes bytes, so `int8_t` and fp8 are always
+/// read as `tn`. fp8 needs sm_89.
 template <Sm80Input Input, Order A, Order B>
 struct Sm80Policy : GemmPolicy<typename detail::Sm80Operation<Input>::type, sizeof(Input) == 1 ? Order::t : A,
                                sizeof(Input) == 1 ? Order::n : B> {
