@@ -1,4 +1,4 @@
-// `tilework/parts.hpp` and the GEMM: `launch_gemm`, its functors and its policies.
+// `tilework/parts.hpp` and the GEMM: `launch_gemm`, its scaled and grouped kinds, its functors and its policies.
 #pragma once
 
 #include "parts.hpp"
@@ -8,6 +8,8 @@
 
 #if !defined(__CUDACC_RTC__)
 #include "../algorithms/gemm/fitted/launcher.hpp"
+#include "../algorithms/gemm/grouped/launch.hpp"
 #include "../algorithms/gemm/host/launch.hpp"
+#include "../algorithms/gemm/scaled/launch.hpp"
 #include "../algorithms/gemm/wgmma/launcher.hpp"
 #endif
