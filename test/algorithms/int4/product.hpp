@@ -3,6 +3,7 @@
 
 #include "../gemm/checked.hpp"
 #include "support/text.hpp"
+#include "tilework/int4.hpp"
 #include "weights.hpp"
 
 namespace int4_test {
@@ -51,7 +52,7 @@ struct Product : Operands {
                    std::vector<std::span<std::byte const>> others = {}) {
     Int4GemmPlan const plan = plan_int4_gemm<Kernels>(arguments, options, functor);
     others.emplace_back(reinterpret_cast<std::byte const*>(packed.get()), packed_int4_bytes(weights.format));
-    GemmPlan room{};
+    GemmPlan room{};  // NOLINT(bugprone-invalid-enum-default-initialization): only this field is read
     room.workspace_bytes = plan.workspace_bytes;
     run_checked(
         *this, room, options, [&](GemmOptions const& given) { launch_int4_gemm<Kernels>(arguments, given, functor); },

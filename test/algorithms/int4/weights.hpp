@@ -3,9 +3,10 @@
 
 #include "support/target.hpp"
 // After the simulator's keywords.
+#include <algorithm>
 #include <random>
 
-#include "tilework/int4.hpp"
+#include "algorithms/gemm/int4/packing.hpp"
 
 namespace int4_test {
 

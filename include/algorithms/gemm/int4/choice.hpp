@@ -50,8 +50,8 @@ struct Int4Choice {
   /// As in `sm90_bf16_int4_16x256_light_cluster3`. The tile is in the caller's terms.
   std::string name(char const* type) const {
     using std::to_string;
-    std::string const start = std::string(uses_wgmma() ? "sm90_" : "sm80_") + type + "_int4_" +
-                              to_string(fit.tile.width) + "x" + to_string(fit.tile.rows());
+    std::string start = std::string(uses_wgmma() ? "sm90_" : "sm80_") + type + "_int4_" + to_string(fit.tile.width) +
+                        "x" + to_string(fit.tile.rows());
     if (!uses_wgmma()) return start;
     return start + name_of(build) + (resident > 2 ? to_string(resident) : "") +
            (fit.tile.teams > 1 ? "_pingpong" : "") + (fit.streams ? StreamKSchedule::name : "") +

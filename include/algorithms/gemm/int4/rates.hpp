@@ -12,7 +12,7 @@ struct Int4Rates {
     double step;                   ///< for each step of a block
     double start;
   };
-  OfKernel scaled_sums = {18.3, 0.435, 33.5, 0.653, 71.1, 1510};
+  OfKernel scaled_sums = {18.3, 0.44, 33.5, 0.653, 71.1, 1510};
   OfKernel light = {24.7, 0.306, 38.8, 0.344, 64.1, 1530};
   OfKernel slim = {30.9, 0.224, 50.9, 0.0661, 81.8, 2360};
   OfKernel wide = {25.3, 0.346, 78.8, 0.348, 60.3, 1230};

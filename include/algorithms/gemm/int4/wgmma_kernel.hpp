@@ -15,6 +15,7 @@ struct Int4Form {
   static constexpr bool shares = shares_multiprocessor(Kind);
   static constexpr int blocks = int4_blocks(Kind), widest = int4_widths(Kind, false).widest;
   static constexpr int threads = int4_threads(Kind, light ? 1 : 2);
+  static constexpr Promotion promotion = Promotion::none;
   using Loop = Int4Loop<Input, Kind>;
   using Accumulator = typename Loop::Accumulator;
 };
@@ -43,7 +44,7 @@ __global__ void __launch_bounds__(Form::threads, Form::shares ? 2 : 1)
                       TILEWORK_DETAIL_GRID_CONSTANT ChunkStore const store) {
   if constexpr (compiles_bodies && compiled_for_sm90a) {
     typename Form::Accumulator sums;
-    char* const memory = reinterpret_cast<char*>(dynamic_shared_memory<FittedSharedUnit>());
+    char* const memory = sized_shared_memory();
     auto* const barriers = reinterpret_cast<std::uint64_t*>(memory + tile.barriers_offset());
     Int4Ring const ring{{memory,
                          barriers + 2,
@@ -59,8 +60,7 @@ __global__ void __launch_bounds__(Form::threads, Form::shares ? 2 : 1)
     int const producer = warp - tile.consumers() * warps;
     if (warp < warps && elect_one_sync()) {
       if (warp < 2 && work.cluster().depth > 1) initialize_barrier(barriers[warp], 1);
-      // Every lane releases a stage itself. That is no slower, and compute-sanitizer follows no other way.
-      ring.initialize(warp, warps, tile.warpgroups * warpgroup_size);
+      ring.initialize(warp, warps, tile.warpgroups * warps, 0, true);
     }
     WorkItem first{};
     if (producer >= 0) first = work.item(0);

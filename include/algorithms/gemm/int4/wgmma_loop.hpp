@@ -142,7 +142,7 @@ class Int4Loop {
         if (batch > 0 || !drains) warpgroup_wait<1>();
         if (batch == 0 && !drains) {
           pretend_to_read(fragments[1]);
-          if (step > 0) ring_.release_own(previous);
+          if (step > 0) ring_.release_after_loads(previous, -1);
           if (step + 1 == steps && Kind == Int4Build::tall && hand_over_ != 0)
             named_barrier_arrive(hand_over_, 2 * warpgroup_size);
         }
@@ -151,13 +151,13 @@ class Int4Loop {
       previous = current;
       if constexpr (drains) {
         warpgroup_wait<0>();
-        ring_.release_own(current);
+        ring_.release_after_loads(current, -1);
         complete(read);
       }
     } while (++step < steps);
     if constexpr (!drains) {
       warpgroup_wait<0>();
-      ring_.release_own(previous);
+      ring_.release_after_loads(previous, -1);
     }
   }
 
