@@ -87,6 +87,7 @@ def test_linear_takes_any_view(rows):
         assert torch.equal(ops.int4_linear(x, ops.pack_int4(*given)), (x.double() @ matrix_of(*given).T).half())
 
 
+@pytest.mark.skipif(DEVICE == "cpu", reason="its build is slow, and the C++ tests simulate epilogues")
 def test_the_epilogue_is_fused():
     given, x, bias, residual = plain(40, 128, 128, False), whole(5, 128), whole(40), whole(40, 5).t()
     wanted = functional.relu(x.double() @ matrix_of(*given).T + bias) + residual

@@ -111,6 +111,8 @@ TEST(Int4Wgmma, ABatchInvariantRowKeepsItsBits) {
   EXPECT_FALSE(bits_with(3, on_small_device("8x128_light")) == of_all);
 }
 
+// Four more kernels take long to compile.
+#if defined(__CUDACC__) || defined(FULL_TESTS)
 TEST(Int4Wgmma, HalvesWithABiasAndAGate) {
   REQUIRE_HOPPER();
   std::mt19937 random(7);
@@ -118,6 +120,7 @@ TEST(Int4Wgmma, HalvesWithABiasAndAGate) {
     check_gate<wgmma, half_t>(19, {100, 256, 128, true}, on_small_device(tiling, "f16"), random);
   check_gate<wgmma, half_t>(5, {64, 256}, {.splits = 2}, random);
 }
+#endif
 
 #if defined(__CUDACC__)
 TEST(Int4Wgmma, EveryAlternativeOnTheWholeCard) {
