@@ -39,7 +39,8 @@ def _scaling(b: Tensor, of_a: Tensor, of_b: Tensor) -> str:
 
 
 def _columns(b: Tensor, activation: int) -> int:
-    return b.shape[2] // 2 if _NAMES[activation] == "swiglu" else b.shape[2]
+    columns: int = b.shape[2]
+    return columns // 2 if _NAMES[activation] == "swiglu" else columns
 
 
 # The operators on (batch, row, column).

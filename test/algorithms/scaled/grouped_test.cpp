@@ -26,8 +26,8 @@ class Grouped {
   std::vector<int> gather, scatter;
   GemmArguments<A, bfloat16_t, B> product;
 
-  Grouped(Case const& given, std::mt19937& random)
-      : c(given),
+  Grouped(Case given, std::mt19937& random)
+      : c(std::move(given)),
         groups(int(c.counts.size())),
         m(std::reduce(c.counts.begin(), c.counts.end(), c.spare_rows)),
         factors(Array<A>::aligned(c.gathers ? m / 2 + 1 : m, c.k, 1, Order::t),
@@ -72,15 +72,18 @@ class Grouped {
     }
   }
 
+  GemmPlan planned(RowGroups const& rows, GemmOptions const& options) {
+    if constexpr (std::is_same_v<Scaling, Unscaled>) {
+      return plan_grouped_gemm<Weights>(product, rows, options, epilogue.functor());
+    } else {
+      return plan_grouped_gemm(product, rows, factors.scales(), options, epilogue.functor());
+    }
+  }
+
   void check() {
     GemmOptions const options{.kernel = c.kernel, .device = GemmDevice{90, 4, 227 << 10, true}};
     RowGroups const rows = row_groups();
-    GemmPlan plan{};
-    if constexpr (std::is_same_v<Scaling, Unscaled>) {
-      plan = plan_grouped_gemm<Weights>(product, rows, options, epilogue.functor());
-    } else {
-      plan = plan_grouped_gemm(product, rows, factors.scales(), options, epilogue.functor());
-    }
+    GemmPlan const plan = planned(rows, options);
     SCOPED_TRACE(testing::Message() << plan.name << ", " << m << "x" << c.n << "x" << c.k << " in " << groups
                                     << (c.gathers ? ", gathered" : "") << (c.scatters ? ", scattered" : ""));
     std::vector<Bytes> inputs = factors.memory();
