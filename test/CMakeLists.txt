@@ -26,8 +26,10 @@ tilework_add_gpu_test(test-layout-gpu SOURCES layout/checked_test.cu algorithms/
 
 add_subdirectory(algorithms/attention)
 add_subdirectory(algorithms/gemm)
+add_subdirectory(algorithms/int4)
 add_subdirectory(algorithms/parts)
 add_subdirectory(algorithms/rows)
+add_subdirectory(algorithms/scaled)
 add_subdirectory(atom)
 add_subdirectory(compilers)
 add_subdirectory(docs)

@@ -20,7 +20,7 @@ HEADING_OR_BLOCK = re.compile(
 )
 LANGUAGES = ("cpp", "c++", "cuda", "cu")
 CELL = "%%tilework"
-LAUNCH = re.compile(r" launch(_attention<\d+>|_rms_norm<\w+>|_rows)?\(")
+LAUNCH = re.compile(r" launch(?!_gemm)\w*(<\w+>)?\(")
 
 
 class Example(NamedTuple):

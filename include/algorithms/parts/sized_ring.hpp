@@ -152,6 +152,13 @@ class SizedRing {
     }
   }
 
+  /// For a producer with loads of its own: waits until the stage is free, and returns the mbarrier for their bytes.
+  TILEWORK_DEVICE std::uint64_t& acquire(SizedStage stage, int bytes) const {
+    wait_barrier(empty(stage), stage.phase ^ 1);
+    set_barrier_transaction_bytes(full(stage), bytes);
+    return full(stage);
+  }
+
   /// After a producer's last item: waits for the other blocks' releases, which must not find this one gone.
   TILEWORK_DEVICE void await_releases(SizedStage stage) const {
     if (cluster_.tiles() == 1) return;

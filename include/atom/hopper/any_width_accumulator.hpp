@@ -69,6 +69,31 @@ class AnyWidthAccumulator {
 #endif
   }
 
+  /// The same with a 16-bit A in registers, and a B that is contiguous along K.
+  template <int First, int N, class Input, class Descriptor>
+  TILEWORK_DEVICE void multiply_registers(std::uint32_t const (&a)[4], Descriptor const& b, bool adds) {
+#if defined(__CUDA_ARCH__)
+    using Text = WgmmaText<N, 16, WgmmaType::f32, wgmma_type<Input>, wgmma_type<Input>, true, false, false, 0>;
+#if defined(__clang__) && defined(__CUDA__)
+    asm volatile((whole_text<Text, First, N / 2>("{%0,%3,%4,%5}"))::"r"(a[0]), "l"(b), "r"(int(adds)), "r"(a[1]),
+                 "r"(a[2]), "r"(a[3]));
+#else
+    asm volatile(
+        "{ .reg .pred adds; setp.ne.b32 adds, %2, 0; "
+        "wgmma.mma_async.sync.aligned.%3 {%5%6%7%8%9%10%11%12}, {%0,%13,%14,%15}, %1, adds%4; }" ::"r"(a[0]),
+        "l"(b), "r"(int(adds)), "C"(AsmString<Text::shape_and_types>::value),
+        "C"(AsmString<Text::last_operands>::value), "C"(SumGroup<First, N / 2, 0>::value),
+        "C"(SumGroup<First, N / 2, 1>::value), "C"(SumGroup<First, N / 2, 2>::value),
+        "C"(SumGroup<First, N / 2, 3>::value), "C"(SumGroup<First, N / 2, 4>::value),
+        "C"(SumGroup<First, N / 2, 5>::value), "C"(SumGroup<First, N / 2, 6>::value),
+        "C"(SumGroup<First, N / 2, 7>::value), "r"(a[1]), "r"(a[2]), "r"(a[3]));
+#endif
+#else
+    float* const first = sums_ + First;
+    start_wgmma<N, float, Input, Input, false, false, 0>(first, a, b, adds);
+#endif
+  }
+
   /// Replaces so many floats from `First` on by `change(i, float)`, where `i` counts from 0.
   template <int First, int Floats, class Change>
   TILEWORK_DEVICE void update(Change const& change) {
@@ -90,11 +115,11 @@ class AnyWidthAccumulator {
  private:
   /// clang takes a constant as the whole text, and nvcc only as an operand.
   template <class Text, int First, int Registers>
-  static constexpr auto whole_text() {
+  static constexpr auto whole_text(char const* a = "%0") {
     AsmText<17 * Registers + 192> text;
     return text << "{ .reg .pred adds; setp.ne.b32 adds, %2, 0; wgmma.mma_async.sync.aligned."
-                << Text::shape_and_types.chars << " {" << SumNames<First, Registers, true>::text.chars
-                << "}, %0, %1, adds" << Text::last_operands.chars << "; }";
+                << Text::shape_and_types.chars << " {" << SumNames<First, Registers, true>::text.chars << "}, " << a
+                << ", %1, adds" << Text::last_operands.chars << "; }";
   }
 
   template <int... I>
