@@ -43,8 +43,7 @@ class Stretch {
     for (;; batch_ += warp_size) {
       int const steps = batch_ + lane < batches ? steps_of(batch_ + lane) : 0;
       int64_t const end = sum_up_to(lane, steps) * units;
-      if (unsigned const later = __ballot_sync(~0U, end > start)) {
-        int const found = __ffs(int(later)) - 1;
+      if (int const found = reduce_across_warp(int(end <= start)); found < warp_size) {
         batch_ += found;
         enter(start - __shfl_sync(~0U, end - int64_t(steps) * units, found), __shfl_sync(~0U, steps, found));
         return;
