@@ -88,6 +88,8 @@ def test_quantize(block):
         (lambda x: ops.layer_norm(x, eps=-1.0), ValueError, "epsilon is -1"),
         (lambda x: ops.softmax(x, scale=0.0), ValueError, "the scale is 0"),
         (lambda x: ops.quantize(x, (1, 64)), ValueError, r"the block is \(1, 64\)"),
+        (lambda x: ops.quantize(x, 128), ValueError, "the block is 128"),
+        (lambda x: ops.add_rms_norm(x, x, x[0], 1e-6), TypeError, "bias must be a tensor, but is of type float"),
         (lambda x: ops.quantize(x[0], (128, 128)), ValueError, "needs at least 2"),
         (lambda x: ops.quantize(x, dtype=torch.int8), TypeError, "dtype is torch.int8"),
         (lambda x: ops.quantize(x[:, :0]), ValueError, "no columns"),

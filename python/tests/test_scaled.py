@@ -123,6 +123,8 @@ def test_refusals_name_the_operand():
         (lambda: ops.scaled_matmul(a, b, one, one, x[0]), ValueError, r"bias must have the shape \(16,\)"),
         (lambda: ops.scaled_matmul(a, b, one, one, activation="tanh"), ValueError, "the activation must be one of"),
         (lambda: ops.grouped_matmul(x, w), ValueError, "either `counts` or `ends`"),
+        (lambda: ops.grouped_matmul(x, w, [2, 2]), TypeError, "counts must be a tensor"),
+        (lambda: ops.scaled_matmul(a, b, one, scales(2)), ValueError, r"scale_b has the shape \(2,\)"),
         (lambda: ops.grouped_matmul(x, w, counts.long()), TypeError, "counts must be torch.int32"),
         (lambda: ops.grouped_matmul(x, w, counts[:1]), ValueError, r"counts must have the shape \(2,\)"),
         (lambda: ops.grouped_matmul(x, w, counts, scatter=counts), ValueError, r"scatter must have the shape \(4,\)"),

@@ -5,7 +5,6 @@
 // when they do. Each crew has a `Stretch` of all tiles of keys.
 #pragma once
 
-#include "../../atom/prefetch.hpp"
 #include "../parts/stretch.hpp"
 #include "maps.hpp"
 #include "pieces.hpp"
@@ -149,8 +148,6 @@ struct DecodeJob {
     Location at{.head = item.head / sizes.group, .skipped = loader * loads};
     key += at.skipped * step;
     int const batch = item.sequence.batch;
-    if (int const later = key - 2 * T::keys; Paged && later >= item.first_key)
-      prefetch_to_l1(cache.page_table + batch * cache.table_stride + later / page_size);
     TILEWORK_UNROLL
     for (int i = 0; i < loads; ++i, key += step) {
       bool const exists = key < item.sequence.keys();

@@ -107,7 +107,7 @@ __global__ void __launch_bounds__(T::threads, 2)
   if constexpr (attends_by_mma_sync) {
     wait_for_previous_kernel();
     // The item stays in shared memory, since the loop has no register to spare.
-    __shared__ alignas(QueryTile) char memory[sizeof(QueryTile)];
+    alignas(QueryTile) __shared__ char memory[sizeof(QueryTile)];
     auto& item = *reinterpret_cast<QueryTile*>(memory);
     if (__syncthreads_or(threadIdx.x == 0 && job.items.find(int(blockIdx.x), job.rules, item)))
       attend_by_mma_sync<T>(job, item);

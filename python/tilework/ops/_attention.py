@@ -52,6 +52,7 @@ def _beside(
     """An array of numbers that goes with the operands. An extent of None is any."""
     if x is None:
         return None
+    _family.require_tensor(name, f"`{which}`", x)
     if x.dtype != dtype:
         raise TypeError(f"{name}: `{which}` must be {dtype}, but is {x.dtype}")
     if x.device != q.device:

@@ -45,3 +45,9 @@ def autocast(*tensors: torch.Tensor | None) -> list[torch.Tensor | None]:
         return list(tensors)
     dtype = torch.get_autocast_dtype(device)
     return [x.to(dtype) if x is not None and x.is_floating_point() and x.dtype != torch.float64 else x for x in tensors]
+
+
+def require_tensor(operator: str, name: str, x: object) -> None:
+    """An optional argument may be None."""
+    if x is not None and not isinstance(x, torch.Tensor):
+        raise TypeError(f"{operator}: {name} must be a tensor, but is of type {type(x).__name__}")

@@ -11,7 +11,7 @@ from . import _family
 
 _TYPES = (torch.float16, torch.bfloat16, torch.float32)
 _FP8_TYPES = (torch.float8_e4m3fn, torch.float8_e5m2)
-_BLOCKS = (None, (1, 128), (128, 128))  # in the order of `QuantizeBy`
+_BLOCKS: tuple[object, ...] = (None, (1, 128), (128, 128))  # in the order of `QuantizeBy`
 _BY_ROW, _BY_1X128, _BY_128X128 = range(3)
 _kernels = _family.kernels("rows.cu", "operators::norm", "operators::softmax", "operators::quantize")
 
@@ -86,6 +86,7 @@ def _checked_norm(
     _require_rows(name, x)
     others = {"residual": (residual, x.shape), "weight": (weight, x.shape[-1:]), "bias": (bias, x.shape[-1:])}
     for what, (other, shape) in others.items():
+        _family.require_tensor(name, what, other)
         if other is not None and (other.dtype, other.device) != (x.dtype, x.device):
             raise TypeError(f"{name}: {what} is {other.dtype} on {other.device}, but x is {x.dtype} on {x.device}")
         if other is not None and other.shape != shape:
@@ -196,7 +197,7 @@ def quantize(
 
     There is a scale for each row, or for each `block` of the last two axes: `(1, 128)` or `(128, 128)`.
     """
-    if (shape := None if block is None else tuple(block)) not in _BLOCKS:
+    if (shape := tuple(block) if isinstance(block, tuple | list) else block) not in _BLOCKS:
         raise ValueError(f"quantize: the block is {shape}, but must be None, (1, 128) or (128, 128)")
     by = _BLOCKS.index(shape)
     _require_rows("quantize", x, 2 if by == _BY_128X128 else 1)

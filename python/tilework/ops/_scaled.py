@@ -137,6 +137,7 @@ class _Checks:
     ) -> None:
         if x is None:
             return
+        _family.require_tensor(self.operator, name, x)
         self.of_type(name, x.dtype, types)
         self.require(x.device == self.device, f"{name} is on {x.device}, but a on {self.device}")
         if shape is not None and x.shape != shape:
@@ -155,7 +156,7 @@ class _Checks:
         if scales.numel() == 1:
             return scales.reshape(1, 1, 1)
         if scales.shape != rows and scales.shape[:-1] != rows:
-            self.require(False, f"scale_a has the shape {tuple(scales.shape)}, but the rows of a {tuple(rows)}")
+            self.require(False, f"scale_a has the shape {tuple(scales.shape)}, but the rows of a are {tuple(rows)}")
         return scales.reshape(1, math.prod(rows), 1 if scales.shape == rows else scales.shape[-1])
 
     def scales_of_b(self, scales: Tensor, b: Tensor) -> Tensor:
@@ -165,8 +166,10 @@ class _Checks:
         if scales.numel() == 1:
             return scales.reshape(1, 1, 1)
         own = scales.shape[len(groups) :]
-        if scales.shape[: len(groups)] != groups or len(own) > 2:
-            self.require(False, f"scale_b has the shape {tuple(scales.shape)}, but b {tuple(b.shape)}")
+        # Blocks have two axes, so one alone is for the columns.
+        fits = len(own) in (0, 2) or own in ((1,), b.shape[-1:])
+        if scales.shape[: len(groups)] != groups or not fits:
+            self.require(False, f"scale_b has the shape {tuple(scales.shape)}, which does not fit b's {tuple(b.shape)}")
         return scales.reshape(math.prod(groups), *(1, 1, *own)[-2:])
 
     def capability(self, holds: Callable[[tuple[int, int]], bool], needs: str) -> None:
@@ -244,6 +247,7 @@ def grouped_matmul(
         "fp8 operands need both scales, and others take none",
     )
     groups, _, columns = b.shape
+    check.tensor("gather", gather, (torch.int32,))
     rows = a.shape[0] if gather is None else gather.numel()
     for name, x, length in (
         ("counts", counts, groups),
@@ -257,6 +261,5 @@ def grouped_matmul(
     of_b = None if scale_b is None else check.scales_of_b(scale_b, b)
     sizes, number = ends if counts is None else counts, check.activation(activation, columns)
     assert sizes is not None
-    return _grouped_product(a.unsqueeze(0), b, gather, scatter, sizes, counts is None, of_a, of_b, bias, number, dtype)[
-        0
-    ]
+    out = _grouped_product(a.unsqueeze(0), b, gather, scatter, sizes, counts is None, of_a, of_b, bias, number, dtype)
+    return out[0]

@@ -176,6 +176,8 @@ TEST(GroupedGemm, RefusesWhatDoesNotFit) {
     return message;
   };
   EXPECT_THAT(changed([](auto& product) { product.beta = 1; }), testing::HasSubstr("with a scatter, beta must be 0"));
+  EXPECT_THAT(changed([](auto& product) { product.b.batch_stride = 0; }),
+              testing::HasSubstr("B has the batch_stride 0"));
   EXPECT_THAT(changed([](auto& product) { product.batches = 2; }), testing::HasSubstr("has no batches"));
   EXPECT_THAT(changed([](auto& product) { product.c.order = Order::n; }), testing::HasSubstr("must be row-major"));
   EXPECT_TRUE(p.out.is_on_device(0));
@@ -192,7 +194,8 @@ TEST(GroupedGemm, ReportsBadCountsAndIndices) {
   };
   EXPECT_REFUSED(start([](Halves& p) { p.gather[6] = p.factors.a.rows; }), "an index of the gather is no row of A");
   EXPECT_REFUSED(start([](Halves& p) { p.scatter[0] = -1; }), "an index of the scatter is no row of C");
-  EXPECT_REFUSED(start([](Halves& p) { p.c.counts[1] = -1; }), "a group has a negative number of rows");
+  EXPECT_REFUSED(start([](Halves& p) { p.scatter[4] = p.scatter[1]; }), "no row of C may come twice");
+  EXPECT_REFUSED(start([](Halves& p) { p.c.counts[1] = -1; }), "so a group has a negative number of rows");
   EXPECT_REFUSED(start([](Halves& p) { p.c.counts[1] = 5; }), "the groups have more rows than M");
 }
 

@@ -167,6 +167,7 @@ TEST(ScaledGemm, RefusesScalesThatDoNotFit) {
                "the scales of A are 6x2, but A is 6x300 and so needs 6x3, one for each block of 1x128");
   EXPECT_ERROR(Refusal, start({s, 6, 3}, {s, 2, 3}),
                "the scales of B are 2x3, but B is 300x130 and so needs 3x2, one for each block of 128x128");
+  EXPECT_ERROR(Refusal, start({s, 6, 3}, {s}), "the scales of A have the row_stride and the column_stride 1");
   EXPECT_ERROR(Refusal, start({nullptr, 6, 3}, {s}), "the scales of A are a null pointer");
   EXPECT_ERROR(Refusal, start({s}, {reinterpret_cast<float const*>(p.c.data)}), "the scales of B overlap C");
   EXPECT_ERROR(Refusal, start({s}, {s}, {.kernel = tiling("e4m3", 200, 64)}), "a multiple of 8 from 8 to 192");

@@ -3,6 +3,7 @@
 
 #include "../scaled/launch.hpp"
 #include "form.hpp"
+#include "list_checks.hpp"
 #include "plan.hpp"
 
 namespace tilework {
@@ -73,13 +74,23 @@ GemmPlan plan_grouped(GemmArguments<Input, Output> const& p, RowGroups const& gr
       .describe(device);
 }
 
+inline void require_scales_of_each_group(Scales const& of_b, GemmProblem const& problem) {
+  if (problem.b.batches > 1 && !problem.b.empty() && of_b.batch_stride == 0 && (of_b.rows > 1 || of_b.columns > 1))
+    refuse_gemm("the scales of B have the batch_stride 0, but it must lead from one group's scales to the next");
+}
+
 template <class List, class File, class Input, class Output, class Functor, ScalesLike... S>
 void start_grouped(GemmArguments<Input, Output> const& p, RowGroups const& groups, GemmOptions const& options,
                    Functor const& functor, S const&... scales) {
   GemmProblem const problem = grouped_problem(p, groups, functor);
+  (require_scales_of_each_group(scales.b, problem), ...);
   auto const choose = [&](GemmDevice const& device) {
-    return choose_grouped(describe_kernels<Input, Output, List, File>(), problem, groups.gather.indices != nullptr,
-                          device, options);
+    auto attempt = choose_grouped(describe_kernels<Input, Output, List, File>(), problem,
+                                  groups.gather.indices != nullptr, device, options);
+#if !defined(__CUDACC__)
+    require_valid_lists(groups, p.m);
+#endif
+    return attempt;
   };
   bool const cumulative = groups.ends != nullptr;
   CallGroups const of_groups{

@@ -17,9 +17,12 @@ GemmProblem grouped_problem(GemmArguments<Input, Output> const& p, RowGroups con
   using std::to_string;
   if (groups.groups < 1 || groups.groups > most_groups)
     refuse_gemm("there are 1 to " + to_string(most_groups) + " groups, not " + to_string(groups.groups));
-  if ((groups.counts == nullptr) == (groups.ends == nullptr)) refuse_gemm("the groups need either `counts` or `ends`");
+  if ((groups.counts == nullptr) == (groups.ends == nullptr))
+    refuse_gemm("the groups need either `counts` or `ends`, and not both");
   if (p.batches != 1 || p.a.batch_stride != 0 || p.c.batch_stride != 0)
     refuse_gemm("a grouped product has no batches; only B has a batch stride, which leads from one group to the next");
+  if (groups.groups > 1 && p.n > 0 && p.k > 0 && p.b.batch_stride == 0)
+    refuse_gemm("B has the batch_stride 0, but it must lead from one group's matrix to the next");
   if (p.a.order != Order::t || p.c.order != Order::t) refuse_gemm("A and C of a grouped product must be row-major");
   if (groups.scatter.indices != nullptr && p.beta != 0) refuse_gemm("with a scatter, beta must be 0");
 

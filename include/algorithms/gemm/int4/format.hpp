@@ -155,7 +155,9 @@ struct Int4View {
   TILEWORK_HOST_DEVICE void require_header() const {
     if (*reinterpret_cast<Int4Header const*>(data) == header) return;
     if constexpr (checked)
-      fail("int4: the header of the packed weights has another version, type or format than the call");
+      fail(
+          "int4: the header of the packed weights has another version, type or format than the call; read_int4_format "
+          "gives its n, k, group and zero_points");
 #if defined(__CUDA_ARCH__)
     __trap();
 #endif

@@ -31,6 +31,8 @@ inline ScaleSource scale_source(Scales const& scales, MatrixUse const& operand, 
 
   int64_t const down = scales.rows > 1 ? scales.row_stride : 0;
   int64_t const across = scales.columns > 1 ? scales.column_stride : 0;
+  if (down == across && down != 0)
+    refuse("have the row_stride and the column_stride " + std::to_string(down) + ", so their rows overlap; set both");
   int64_t const batch = operand.batches > 1 ? scales.batch_stride : 0;
   int64_t first = 0;
   int64_t last = 0;

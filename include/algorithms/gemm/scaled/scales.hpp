@@ -11,7 +11,7 @@ template <class Input>
 concept Fp8 = std::is_same_v<Input, float_e4m3_t> || std::is_same_v<Input, float_e5m2_t>;
 
 /// A matrix of scales in device memory, whose rows and columns run as those of its operand do. Strides count elements,
-/// and may be anything. An extent of 1 serves all of the operand's rows or columns, so `{data}` is one scale.
+/// and may be anything but equal. An extent of 1 serves all of the operand's rows or columns, so `{data}` is one scale.
 struct Scales {
   float const* data = nullptr;
   int rows = 1, columns = 1;
