@@ -1,10 +1,17 @@
 // Seeded sweeps over the features of attention, for one element type, size of head and variant. A source file
-// instantiates them for each. TILEWORK_SWEEP_ROUNDS multiplies their length.
+// instantiates them for each. TILEWORK_SWEEP_ROUNDS multiplies their drawn cases; it is 1 in the simulator, and 10 on a
+// GPU.
 #pragma once
 
 #include "problem.hpp"
 
 namespace attention_test {
+
+#if defined(__CUDACC__)
+constexpr int usual_rounds = 10;
+#else
+constexpr int usual_rounds = 1;
+#endif
 
 template <class T, int HeadFeatures, class OfScores>
 struct Kind {
@@ -71,7 +78,8 @@ class AttentionSweep : public testing::Test {
   template <class Draw, class Run>
   void sweep(std::vector<Sizes> all, int drawn, Draw draw, Run const& run) {
     char const* const rounds = std::getenv("TILEWORK_SWEEP_ROUNDS");
-    for (int i = 0; i < drawn * (rounds != nullptr ? std::stoi(rounds) : 1); ++i) all.push_back((this->*draw)());
+    for (int i = 0; i < drawn * (rounds != nullptr ? std::stoi(rounds) : usual_rounds); ++i)
+      all.push_back((this->*draw)());
     for (Sizes const& sizes : all) {
       AttentionOptions const chosen = options();
       SCOPED_TRACE(testing::Message() << sizes << ", " << chosen.device->multiprocessors << " multiprocessors");
@@ -91,7 +99,7 @@ class AttentionSweep : public testing::Test {
   template <class Run>
   void sweep_prompts(int drawn, Run const& run) {
     AttentionWindow const causal{.after = 0};
-    sweep({{1, 2, {200}, {420}, causal},
+    sweep({{1, 2, {140}, {300}, causal},
            {1, 1, {70}, {0}},
            {1, 2, {0}, {70}},
            {1, 1, {140, 0, 9}, {30, 5, 0}, causal, Storage::packed}},
@@ -120,13 +128,14 @@ TYPED_TEST_SUITE_P(AttentionSweep);
 
 TYPED_TEST_P(AttentionSweep, ForwardAndBackward) {
   if (!describe_device().has_wgmma) GTEST_SKIP() << "needs sm_90a";
-  this->sweep_prompts(4, this->backward);
+  this->sweep_prompts(2, this->backward);
 }
 
 TYPED_TEST_P(AttentionSweep, DeterministicBackward) {
   if (!describe_device().has_wgmma) GTEST_SKIP() << "needs sm_90a";
+  if (TypeParam::features == 256) GTEST_SKIP() << "the usual backward pass is this one";
   this->random_.seed(1);
-  this->sweep_prompts(2, [this](auto& problem, AttentionOptions options) {
+  this->sweep_prompts(1, [this](auto& problem, AttentionOptions options) {
     options.deterministic = true;
     this->backward(problem, options);
   });
@@ -134,7 +143,7 @@ TYPED_TEST_P(AttentionSweep, DeterministicBackward) {
 
 TYPED_TEST_P(AttentionSweep, Decode) {
   if (!describe_device().has_wgmma) GTEST_SKIP() << "needs sm_90a";
-  this->sweep_decoding(8, [](auto& problem, AttentionOptions const& options) {
+  this->sweep_decoding(5, [](auto& problem, AttentionOptions const& options) {
     launch_attention_decode<TypeParam::features>(problem.arguments(), problem.cache(), options,
                                                  typename TypeParam::Variant{});
     problem.expect_results();
@@ -146,7 +155,7 @@ TYPED_TEST_P(AttentionSweep, ForwardBeforeHopper) {
   if (describe_device().has_wgmma) GTEST_SKIP() << "a build for sm_90a lacks this kernel";
 #endif
   this->random_.seed(2);
-  this->sweep_prompts(3, [this](auto& problem, AttentionOptions options) {
+  this->sweep_prompts(1, [this](auto& problem, AttentionOptions options) {
     options.device->has_wgmma = false;
     options.device->shared_bytes = 99 << 10;
     this->forward(problem, options);
