@@ -7,7 +7,11 @@ cd "$2"
 shift 2
 flags=(-std=c++20 -Wall -Wextra -Werror "${@/#/-isystem}")
 # A deprecated path only includes another header, and test/release includes them all.
-grep -rLZ --include='*.hpp' '^// A deprecated path' . |
+headers=$(grep -rL --include='*.hpp' '^// A deprecated path' . | xargs realpath --relative-to=.)
+# A header whose include is the first directive of another is compiled by itself as the start of that one.
+first=$(xargs awk -F'"' 'FNR == 1 { seen = 0 } /^#/ && !/^#pragma once/ && !seen++ && /^#include "/ {
+  folder = FILENAME; sub(/[^\/]*$/, "", folder); print folder $2 }' <<<"$headers" | xargs realpath --relative-to=.)
+grep -vxF "$first" <<<"$headers" | tr '\n' '\0' |
   xargs -0 -P "$(nproc)" -I{} "$compiler" "${flags[@]}" -fsyntax-only -include {} -x c++ /dev/null
 
 # Leaving out the CUDA folders would prove nothing where the compiler finds their headers by default.

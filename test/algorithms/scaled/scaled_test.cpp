@@ -165,7 +165,7 @@ TEST(ScaledGemm, RefusesScalesThatDoNotFit) {
   using Refusal = std::invalid_argument;
   EXPECT_ERROR(Refusal, start({s, 6, 2}, {s, 3, 2}),
                "the scales of A are 6x2, but A is 6x300 and so needs 6x3, one for each block of 1x128");
-  EXPECT_ERROR(Refusal, start({s, 6, 3}, {s, 2, 3}),
+  EXPECT_ERROR(Refusal, start({s, 6, 3, 3}, {s, 2, 3}),
                "the scales of B are 2x3, but B is 300x130 and so needs 3x2, one for each block of 128x128");
   EXPECT_ERROR(Refusal, start({s, 6, 3}, {s}), "the scales of A have the row_stride and the column_stride 1");
   EXPECT_ERROR(Refusal, start({nullptr, 6, 3}, {s}), "the scales of A are a null pointer");
