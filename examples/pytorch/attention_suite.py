@@ -1,18 +1,16 @@
 """The benchmark's `attention` suite: `tilework.ops` against the faster of cuDNN and FlashAttention, on drawn shapes."""
 
-import argparse
 import json
 import math
 import random
-import statistics
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import torch
+from suites import Row, log_uniform, parser_for, print_means
 from torch import Tensor
 from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import scaled_dot_product_attention
@@ -27,7 +25,6 @@ PAGE = 16
 LARGEST_CACHE = 2 << 30
 
 Attend = Callable[[Tensor, Tensor, Tensor], Tensor]
-Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -58,10 +55,6 @@ class Case:
     def row(self, group: str) -> Row:
         shape = f"{self.batches}x{self.heads}/{self.heads // self.group}x{self.keys}x{self.features}"
         return {"group": group, "shape": shape, "layout": "causal" if self.causal else "full", "type": "bf16"}
-
-
-def log_uniform(draw: random.Random, least: int, most: int) -> int:
-    return int(least * ((most + 1) / least) ** draw.random())
 
 
 def prompts(draw: random.Random, count: int) -> Iterator[Case]:
@@ -198,11 +191,7 @@ def large_scores() -> Iterator[float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=GROUPS)
-    parser.add_argument("--json", type=Path, help="write the rows here, as tilework-bench does")
-    options = parser.parse_args()
+    options = parser_for(__doc__, GROUPS).parse_args()
     warnings.filterwarnings("ignore", category=UserWarning)  # why a peer lacks a kernel
     of_large = list(large_scores()) if "backward" in options.groups else []
     if of_large:
@@ -213,9 +202,7 @@ def main() -> None:
         error = f" error {row['error_ratio']:.2f}" if "error_ratio" in row else ""
         print(line.format_map(row) + error + ("" if row["verified"] else "  OUR RESULT IS WRONG"), flush=True)
         rows.append({"suite": "attention", "kernel": "attention", **row, "device": torch.cuda.get_device_name()})
-    for group in dict.fromkeys(row["group"] for row in rows):
-        ratios = [row["ratio"] for row in rows if row["group"] == group]
-        print(f"{group}: geometric mean {statistics.geometric_mean(ratios):.3f}, least {min(ratios):.3f}")
+    print_means(rows)
     if options.json:
         options.json.write_text(json.dumps(rows, indent=2) + "\n")
     worst = max(of_large + [row.get("error_ratio", 0) for row in rows])

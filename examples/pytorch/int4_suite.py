@@ -1,18 +1,15 @@
 """The int4 group of the `quantised` suite: `ops.int4_linear` against cuBLAS in bf16 and PyTorch's own int4."""
 
-import argparse
 import copy
 import itertools
 import json
 import math
 import random
-import statistics
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import torch
-from attention_suite import log_uniform
+from suites import Row, log_uniform, parser_for, print_means
 from torch import Tensor
 
 import tilework
@@ -26,7 +23,6 @@ GROUPS = {
     "large 1-16": ([(1, 16)], 12, LARGE),
     "large 17-64": ([(17, 64)], 12, LARGE),
 }
-Row = dict[str, Any]
 
 
 def layer(draw: random.Random, band: tuple[int, int], least_bytes: float) -> tuple[int, int, int]:
@@ -96,23 +92,16 @@ def suite(seed: int, groups: list[str], repeats: int) -> Iterator[Row]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=[*GROUPS])
+    parser = parser_for(__doc__, GROUPS)
     parser.add_argument("--repeats", type=int, default=1, help="draw so many times as many shapes")
-    parser.add_argument("--json", type=Path, help="write the rows here, as tilework-bench does")
     options = parser.parse_args()
     line = "{group:11} {shape:18} {layout:11} {microseconds:8.1f} us {bf16_ratio:6.3f} of bf16 {ratio:6.3f} of {peer}"
     rows = []
     for row in suite(options.seed, options.groups, options.repeats):
         print(line.format_map(row) + ("" if row["verified"] else "  OUR RESULT IS WRONG"), flush=True)
         rows.append({"suite": "quantised", "kernel": "int4", **row, "device": torch.cuda.get_device_name()})
-    for group in options.groups:
-        for key, name in (("bf16_ratio", "bf16"), ("ratio", "the faster peer")):
-            ratios = [row[key] for row in rows if row["group"] == group]
-            print(
-                f"{group}, of {name}: geometric mean {statistics.geometric_mean(ratios):.3f}, least {min(ratios):.3f}"
-            )
+    print_means(rows, "bf16_ratio", ", of bf16")
+    print_means(rows, "ratio", ", of the faster peer")
     if options.json:
         options.json.write_text(json.dumps(rows, indent=2) + "\n")
     raise SystemExit(not all(row["verified"] for row in rows))

@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from attention_suite import log_uniform
+from suites import log_uniform
 
 BANDS = ((1, 64), (65, 1023), (1024, 16384))
 ROWS_OF_AN_EXPERT = ((1, 16), (17, 255), (256, 2048))

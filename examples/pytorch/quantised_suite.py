@@ -1,15 +1,12 @@
 """The benchmark's `quantised` suite: scaled fp8 and grouped products against PyTorch's, on drawn shapes."""
 
-import argparse
 import json
 import random
-import statistics
 from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any
 
 import torch
 from quantised_shapes import Experts, Layer, experts, layers
+from suites import Row, parser_for, print_means
 from torch import Tensor
 from torch.nn import functional
 
@@ -18,7 +15,6 @@ from tilework import ops
 
 GROUPS = ["rows", "blocks", "grouped", "grouped-fp8", "gathered"]
 FP8, BF16 = torch.float8_e4m3fn, torch.bfloat16
-Row = dict[str, Any]
 
 
 def normal(*shape: int, dtype: torch.dtype) -> Tensor:
@@ -118,11 +114,7 @@ def suite(seed: int, groups: list[str]) -> Iterator[Row]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=GROUPS)
-    parser.add_argument("--json", type=Path, help="write the rows here, as tilework-bench does")
-    options = parser.parse_args()
+    options = parser_for(__doc__, GROUPS).parse_args()
     common = {"suite": "quantised", "layout": "tn", "device": torch.cuda.get_device_name()}
     rows = []
     for row in suite(options.seed, options.groups):
@@ -135,9 +127,7 @@ def main() -> None:
             flush=True,
         )
         rows.append(common | {"kernel": row["group"]} | row)
-    for group in options.groups:
-        ratios = [row["ratio"] for row in rows if row["group"] == group]
-        print(f"{group}: geometric mean {statistics.geometric_mean(ratios):.3f}, least {min(ratios):.3f}")
+    print_means(rows)
     if options.json:
         options.json.write_text(json.dumps(rows, indent=2) + "\n")
     raise SystemExit(not all(row["verified"] and row.get("error_ratio", 1) < 1.01 for row in rows))

@@ -1,16 +1,13 @@
 """The benchmark's `rows` suite: the norms, softmax, quantising and the transpose against a copy, on drawn shapes."""
 
-import argparse
 import json
 import random
-import statistics
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import torch
-from attention_suite import log_uniform
 from operators import transpose
+from suites import Row, log_uniform, parser_for, print_means
 from torch import Tensor
 from torch.nn import functional
 
@@ -21,8 +18,6 @@ ELEMENTS = 1 << 28  # 512 MB of bf16
 SHORTEST, LONGEST = 768, 262144
 BLOCKS = {"fp8_row": None, "fp8_1x128": (1, 128), "fp8_128x128": (128, 128)}
 GROUPS = ["rms_norm", "layer_norm", "softmax", "transpose", *BLOCKS]
-
-Row = dict[str, Any]
 
 
 def lengths(draw: random.Random, count: int, some_odd: bool) -> Iterator[int]:
@@ -90,19 +85,13 @@ def suite(seed: int, groups: list[str]) -> Iterator[Row]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--groups", nargs="+", choices=GROUPS, default=GROUPS)
-    parser.add_argument("--json", type=Path, help="write the rows here, as tilework-bench does")
-    options = parser.parse_args()
+    options = parser_for(__doc__, GROUPS).parse_args()
     line = "{group:11} {shape:14} {rate:7.1f} {peer_rate:7.1f} {ratio:6.3f}"
     rows = []
     for row in suite(options.seed, options.groups):
         print(line.format_map(row) + ("" if row["verified"] else "  OUR RESULT IS WRONG"), flush=True)
         rows.append({"suite": "rows", **row, "device": torch.cuda.get_device_name()})
-    for group in options.groups:
-        ratios = [row["ratio"] for row in rows if row["group"] == group]
-        print(f"{group}: geometric mean {statistics.geometric_mean(ratios):.3f}, least {min(ratios):.3f}")
+    print_means(rows)
     if options.json:
         options.json.write_text(json.dumps(rows, indent=2) + "\n")
     raise SystemExit(not all(row["verified"] for row in rows))
