@@ -6,8 +6,7 @@
 
 namespace tilework::detail::attention {
 
-/// 96 KB in flight keep the memory busy, and leave room for the next kernel to start. With more, the members of a crew
-/// drift apart.
+/// Three stages keep the memory busy, and below 256 features leave room for the next kernel to start. More were slower.
 template <int Features>
 struct DecodeChoices {
   static constexpr int warpgroups = 1;

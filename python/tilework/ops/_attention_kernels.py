@@ -42,9 +42,7 @@ def _start(
         mask = mask.view(torch.uint8)
     q = arrays[0]
     function = _instance(name, q.dtype, q.shape[3], None if mask is None else mask.dtype, cap > 0, alibi is not None)
-    arguments = (*arrays, mask, alibi, *others)
-    if workspace_bytes := function(*arguments, None):
-        function(*arguments, q.new_empty(workspace_bytes, dtype=torch.uint8))
+    _family.start(function, *arrays, mask, alibi, *others)
 
 
 def _results_like(q: Tensor, *_: Any) -> tuple[Tensor, Tensor]:

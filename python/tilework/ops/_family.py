@@ -51,3 +51,9 @@ def require_tensor(operator: str, name: str, x: object) -> None:
     """An optional argument may be None."""
     if x is not None and not isinstance(x, torch.Tensor):
         raise TypeError(f"{operator}: {name} must be a tensor, but is of type {type(x).__name__}")
+
+
+def start(function: Callable[..., int], first: torch.Tensor, *others: object) -> None:
+    """Calls a function whose last argument is its workspace, and which returns its size if it needs one."""
+    if workspace_bytes := function(first, *others, None):
+        function(first, *others, first.new_empty(workspace_bytes, dtype=torch.uint8))

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from . import _family
 from ._gemm import _ACTIVATIONS, _NAMES, _lies_by_rows, _readable
+from ._scaled import _functor
 
 _kernels = _family.kernels("int4.cu", "operators::int4_product", "operators::repack_int4")
 
@@ -213,18 +214,15 @@ def _int4_product(
         return out
     if residual is not None:
         residual = residual[None] if _lies_by_rows(residual[None]) else residual.contiguous()[None]
-    function = _instance(x.dtype, bias is not None, _NAMES[activation], residual is not None)
+    function = _instance(x.dtype, bias is not None, activation, residual is not None)
     bias = None if bias is None else bias.contiguous()
-    arguments = (*_readable(x[None]), data, n, group, has_zero_points, out[None], bias, residual)
-    if workspace_bytes := function(*arguments, None):
-        function(*arguments, data.new_empty(workspace_bytes))
+    _family.start(function, *_readable(x[None]), data, n, group, has_zero_points, out[None], bias, residual)
     return out
 
 
 @functools.cache
-def _instance(dtype: torch.dtype, has_bias: bool, activation: str | None, has_residual: bool) -> Callable[..., int]:
-    functor = "tilework::" + (_ACTIVATIONS[activation].functor if activation else "Identity")
-    return _kernels.int4_product[dtype, has_bias, functor, has_residual]
+def _instance(dtype: torch.dtype, has_bias: bool, activation: int, has_residual: bool) -> Callable[..., int]:
+    return _kernels.int4_product[dtype, has_bias, _functor(activation), has_residual]
 
 
 def _save(ctx: Any, inputs: tuple[Any, ...], output: Tensor) -> None:

@@ -22,11 +22,6 @@ def _instance(name: str, *arguments: Any) -> Callable[..., int]:
     return instance
 
 
-def _start(function: Callable[..., int], a: Tensor, *others: Any) -> None:
-    if workspace_bytes := function(a, *others, None):
-        function(a, *others, a.new_empty(workspace_bytes, dtype=torch.uint8))
-
-
 def _functor(activation: int) -> str:
     name = _NAMES[activation]
     return "tilework::" + (_ACTIVATIONS[name].functor if name else "Identity")
@@ -69,7 +64,7 @@ def _scaled_product(
         residual = residual.contiguous()
     epilogue = bias is not None, _functor(activation), residual is not None
     function = _instance("scaled", a.dtype, b.dtype, dtype, _scaling(b, of_a, of_b), *epilogue)
-    _start(
+    _family.start(
         function, *_readable(a), *_readable(b), out, of_a, of_b, None if bias is None else bias.contiguous(), residual
     )
     return out
@@ -102,7 +97,7 @@ def _grouped_product(
     order = "tilework::Order::" + "nt"[b_by_rows and scaling == "void" and a.is_cuda]
     function = _instance("grouped", a.dtype, b.dtype, dtype, scaling, order, bias is not None, _functor(activation))
     gather, scatter, bias = (None if x is None else x.contiguous() for x in (gather, scatter, bias))
-    _start(function, a, b, b_by_rows, out, sizes.contiguous(), cumulative, gather, scatter, of_a, of_b, bias)
+    _family.start(function, a, b, b_by_rows, out, sizes.contiguous(), cumulative, gather, scatter, of_a, of_b, bias)
     return out
 
 
