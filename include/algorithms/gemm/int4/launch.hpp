@@ -66,7 +66,7 @@ void run_int4_sync(Call const& call, Int4Planner const& planner, Int4Choice cons
   own.shared_bytes = choice.shared_bytes();
   launch(int4_sync_kernel<T, Call, File>, work.blocks(), T::threads, own, call, work, planner.view());
   if (choice.fit.parts > 1 && choice.fit.reduction == Reduction::parallel)
-    start_finishing_elements<float, File>(call, work, {tile.tokens, int4_sync_rows, true}, options);
+    start_finishing_elements<float, File>(call, work, {int4_sync_rows, tile.tokens, false}, options);
 }
 
 template <Int4Kernels Kernels, class File, Int4Input Input, class Output, class Functor>

@@ -14,6 +14,8 @@ template <Int4Input Input, int Tokens, int Stages, int Blocks>
 struct Int4SyncPolicy
     : Retiled<Sm80Policy<Input, Order::t, Order::n>, int4_sync_rows, Tokens, strip_depth, 32, Tokens, Stages, Blocks> {
   using Mma = TiledMMA<MMA_Atom<typename Int4SyncPolicy::Operation>, Layout<Shape<_4, _1>>, Tile<_64, _16, _16>>;
+  /// That of a caller's C by rows. The epilogue then takes 8 tokens at a time, and not all of a strip's.
+  static constexpr Order order_c = Order::n;
 };
 
 template <class Policy>
