@@ -111,7 +111,9 @@ TEST(ScaledGemm, RunsOnMmaSync) {
   REQUIRE_HOPPER();
   std::mt19937 random(4);
   GemmDevice const ada{89, 4, 99 << 10};
-  for (char const* const kernel : {"sm89_e5m2_128x128x128_3_tn_align16", "sm89_e5m2_32x64x128_4_tn_align16"}) {
+  char const* const large =
+      detail::has_target(90, 90) ? "sm89_e5m2_128x64x128_4_tn_align16" : "sm89_e5m2_128x128x128_3_tn_align16";
+  for (char const* const kernel : {large, "sm89_e5m2_32x64x128_4_tn_align16"}) {
     for (int i = 0; i < 3 * repeats; ++i) {
       GemmOptions const options{.splits = 1 + i % 2, .reduction = Reduction::serial, .kernel = kernel, .device = ada};
       check<mma_sync, E5, E4, half_t, BlockScales, Fused<false>>(i % 3 == 0 ? 135 : 21, i % 3 == 1 ? 140 : 40,

@@ -77,7 +77,8 @@ class FragmentPlace {
     }
   }
 
-  /// Calls `visit(i, element)` for each value, with its element of a vector. Each element is loaded once.
+  /// Calls `visit(i, element)` for each value, with its element of a vector. Each element is loaded once. A value
+  /// past the edge gets the last element or a zero.
   template <class T, detail::Callable<int, T> Visit>
   TILEWORK_HOST_DEVICE void for_each_in(T const* vector, Each each, Visit const& visit) const {
     if (each != Each::matrix && (each == Each::column) != transposed_) {
@@ -159,10 +160,18 @@ class FragmentPlace {
   }
 
   TILEWORK_DETAIL_MAY_CALL_DEVICE
-  template <int Mode, bool Clamps, class T, class Visit>
+  template <int Mode, bool Bounded, class T, class Visit>
   TILEWORK_HOST_DEVICE void visit_vector(T const* first, int last, Visit const& visit) const {
     TILEWORK_UNROLL
-    for (int i = 0; i < count; ++i) visit(i, first[Clamps && offset<Mode>(i) > last ? last : offset<Mode>(i)]);
+    for (int i = 0; i < count; ++i) {
+      int const at = offset<Mode>(i);
+      if constexpr (Mode == 0) {
+        visit(i, first[at > last ? last : at]);
+      } else {
+        // Columns are many, and each clamped index would take two registers for its address.
+        visit(i, Bounded && at > last ? T{} : first[at]);
+      }
+    }
   }
 };
 

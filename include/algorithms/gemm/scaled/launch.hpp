@@ -43,7 +43,10 @@ auto scaled_kernels() {
   using ByRows =
       Kernels<ScaledForm<A, B, Promotion::by_rows, Build::wide>, ScaledForm<A, B, Promotion::by_rows, Build::tall>>;
   using Wgmma = decltype(joined(Swapped{}, std::conditional_t<std::is_same_v<S, BlockScales>, ByRows, Kernels<>>{}));
-  using MmaSync = Kernels<ScaledPolicy<A, B, S, 128, 128, 64, 32, 3, 1>, ScaledPolicy<A, B, S, 32, 64, 16, 32, 4, 2>>;
+  // From sm_90 to sm_11x, mma.sync first widens fp8 to halves, and those need the registers of half the sums.
+  constexpr bool widens = has_target(90, 119) && !has_target(89, 89) && !has_target(120, 10000);
+  using Large = ScaledPolicy<A, B, S, 128, widens ? 64 : 128, widens ? 32 : 64, 32, widens ? 4 : 3, 1>;
+  using MmaSync = Kernels<Large, ScaledPolicy<A, B, S, 32, 64, 16, 32, 4, 2>>;
 #if defined(__CUDA_ARCH_LIST__)
   using Newest = decltype(joined(OnTargets<90, 90, Wgmma>{}, OnTargets<89, 10000, decltype(superseded(MmaSync{}))>{}));
   static_assert(has_target(89, 10000) || sizeof(A) == 0, "scaled gemm: fp8 needs a target of sm_89 or later");
