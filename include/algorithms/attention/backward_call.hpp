@@ -152,7 +152,7 @@ class BackwardCall {
                                       : 4.0 * Features * sizes_.keys;
     TileGrid<T::rows> const grid(sizes_, of_keys ? Side::keys : Side::queries,
                                  of_keys ? sizes_.key_heads * parts : sizes_.heads, of_keys ? 1 : int(sizes_.group),
-                                 heads_in_cache(streamed_bytes, device_));
+                                 sections_for(sizes_, streamed_bytes, device_, plan_.single ? 1 : 2));
     GradientTarget<Element> first_target = key_target();
     if (!of_keys) first_target.whole = d_.q;
     BackwardJob<T, Variant> const job{

@@ -40,13 +40,6 @@ inline bool is_short_prompt(AttentionSizes const& sizes) {
   return band.rows <= 4096 && 1.15 * work(128) < work(192);
 }
 
-/// Whether all tiles of queries cost the same, so that blocks can take them in turn.
-template <class Variant>
-bool has_even_tiles(AttentionSizes const& sizes) {
-  int const longest = max(sizes.queries, sizes.keys);
-  return !sizes.packed() && !HidesTiles<Variant> && sizes.window.before >= longest && sizes.window.after >= longest;
-}
-
 /// A counter for tickets takes one `int`.
 constexpr std::size_t counter_bytes = 256;
 
@@ -86,7 +79,7 @@ void forward_by_wgmma(AttentionArguments<typename T::Element> const& a, Attentio
           {variant, scale_of<T::features>(a)},
           {items.grid.count()}};
   int const blocks = min(job.tickets.count, record.resident_blocks(device));
-  bool const counts = blocks < job.tickets.count && !has_even_tiles<Variant>(sizes);
+  bool const counts = blocks < job.tickets.count && (HidesTiles<Variant> || !sizes.has_even_tiles());
   CallWorkspace const workspace(counts ? counter_bytes : 0, options, device);
   if (counts) job.tickets.counter = cleared_counter<File>(workspace.get(), options.stream);
   launch(attention_kernel<T, Job, File>, blocks, T::threads, how, job);

@@ -11,7 +11,8 @@ struct PromptItems {
   TileGrid<Queries> grid;
 
   PromptItems(AttentionSizes const& sizes, int features, DeviceDescription const& device)
-      : grid(sizes, Side::queries, sizes.heads, sizes.group, heads_in_cache(4.0 * features * sizes.keys, device)) {}
+      : grid(sizes, Side::queries, sizes.heads, sizes.group, sections_for(sizes, 4.0 * features * sizes.keys, device)) {
+  }
 
   template <class Variant>
   TILEWORK_DEVICE bool find(int ticket, ScoreRules<Variant> const& rules, QueryTile& item) const {

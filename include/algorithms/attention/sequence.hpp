@@ -60,6 +60,10 @@ struct AttentionSizes {
   TILEWORK_HOST_DEVICE bool packed() const { return query_starts != nullptr; }
   /// The extent of the arrays along their batches.
   TILEWORK_HOST_DEVICE int outer() const { return packed() ? 1 : batches; }
+  /// Whether all tiles cost the same, so that blocks can take them in turn.
+  TILEWORK_HOST_DEVICE bool has_even_tiles() const {
+    return !packed() && min(window.before, window.after) >= max(queries, keys);
+  }
 
   TILEWORK_HOST_DEVICE Sequence sequence(int batch) const {
     if (!packed()) return sequence(batch, batch, {0, queries}, {0, keys});

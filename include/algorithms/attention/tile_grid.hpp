@@ -8,37 +8,52 @@
 
 namespace tilework::detail::attention {
 
-/// How many heads may run together, if each reads so many bytes again and again. Each half of a large L2 keeps its own
-/// copy of what its multiprocessors read.
-inline int heads_in_cache(double bytes, DeviceDescription const& device) {
-  return int(std::clamp(0.4 * device.cache_bytes / std::max(bytes, 1.0), 1.0, 1e6));
+/// What a grid's sections must do. A group is the heads that have the same other operands.
+struct Sections {
+  int groups = 1;      ///< that may run together
+  int last_items = 1;  ///< the fewest with which the last section can even out the blocks
+};
+
+/// For groups that each read so many `bytes` again and again. Each half of a large L2 keeps its own copy of what its
+/// multiprocessors read. Under a causal mask the average item is half as long as the longest, so two `rounds` even out
+/// the blocks fully, but the more heads run at once, the more they miss the cache.
+inline Sections sections_for(AttentionSizes const& sizes, double bytes, DeviceDescription const& device,
+                             int rounds = 2) {
+  return {int(std::clamp(0.4 * device.cache_bytes / std::max(bytes, 1.0), 1.0, 1e6)),
+          sizes.has_even_tiles() ? 1 : rounds * device.multiprocessors};
 }
 
 /// The order of the (tile, head) pairs of a grid. The heads go in sections whose other operands fit the L2. Within a
 /// section all heads have tile 0 first, then tile 1, so that a kernel can start with its longest items.
 class SectionOrder {
  public:
-  /// `heads` counts those of all batches, and `most` is what a section should have at most, a multiple of `step`.
-  SectionOrder(int tiles, int heads, int most, int step)
-      : heads_(round_up(ceil_div(heads, max(ceil_div(heads, max(most, step)), 1)), step)),
-        first_heads_(heads - (heads - 1) / int(heads_) * int(heads_)),
+  /// `heads` counts those of all batches, and a group has `sharers` of them.
+  SectionOrder(int tiles, int heads, int sharers, Sections const& sections)
+      : heads_(min(sections.groups, heads / sharers) * sharers),
         section_(tiles * int(heads_)),
-        first_section_(tiles * int(first_heads_)) {}
+        early_heads_(before_last(tiles, heads, sections.last_items) / heads_ * int(heads_)),
+        early_tickets_(tiles * early_heads_),
+        last_heads_(heads - early_heads_) {}
 
   struct Place {
     int tile, head;
   };
-  /// The section with the fewest heads comes first, since the last one must even out the blocks.
   TILEWORK_HOST_DEVICE Place operator[](int ticket) const {
-    if (ticket < first_section_) return {ticket / first_heads_, ticket % first_heads_};
-    int const later = ticket - first_section_;
-    int const within = later % section_;
-    return {within / heads_, first_heads_ + later / section_ * int(heads_) + within % heads_};
+    if (int const late = ticket - early_tickets_; late >= 0)
+      return {late / last_heads_, early_heads_ + late % last_heads_};
+    int const within = ticket % section_;
+    return {within / heads_, ticket / section_ * int(heads_) + within % heads_};
   }
 
  private:
-  Divisor heads_, first_heads_, section_;
-  int first_section_;
+  /// A few items before the last section would only put the blocks out of step.
+  static int before_last(int tiles, int heads, int last_items) {
+    return tiles * heads <= 2.5 * last_items ? 0 : max(heads - ceil_div(last_items, tiles), 0);
+  }
+
+  Divisor heads_, section_;          // of each section but the last
+  int early_heads_, early_tickets_;  // of all those together
+  Divisor last_heads_;
 };
 
 enum class Side { queries, keys };
@@ -53,13 +68,13 @@ struct TileGrid {
   Divisor heads;
   SectionOrder order;
 
-  /// Each `sharers` heads have the same other operands, and `most` such groups may run together.
-  TileGrid(AttentionSizes const& given, Side of, int head_count, int sharers = 1, int most = 1)
+  /// Each `sharers` heads have the same other operands.
+  TileGrid(AttentionSizes const& given, Side of, int head_count, int sharers = 1, Sections const& sections = {})
       : sizes(given),
         side(of),
         tiles(tiles_of(given, of)),
         heads(head_count),
-        order(tiles, given.outer() * head_count, min(most, given.outer() * head_count / sharers) * sharers, sharers) {}
+        order(tiles, given.outer() * head_count, sharers, sections) {}
 
   static int tiles_of(AttentionSizes const& sizes, Side side) {
     int const total = side == Side::keys ? sizes.keys : sizes.queries;
