@@ -5,7 +5,7 @@ import math
 import random
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -19,7 +19,8 @@ import tilework
 from tilework import ops
 
 PEERS = {"cuDNN": SDPBackend.CUDNN_ATTENTION, "FlashAttention": SDPBackend.FLASH_ATTENTION}
-GROUPS = ["forward", "backward", "decode"]
+MASKED_PEERS = {"cuDNN": SDPBackend.CUDNN_ATTENTION, "memory-efficient": SDPBackend.EFFICIENT_ATTENTION}
+GROUPS = ["forward", "backward", "decode", "masked"]
 TOKENS = 16384
 PAGE = 16
 LARGEST_CACHE = 2 << 30
@@ -36,6 +37,7 @@ class Case:
     keys: int
     features: int
     causal: bool
+    mask: Tensor | None = None
 
     def operands(self) -> list[Tensor]:
         """Q, K, V and the output's gradient, with their heads interleaved as a model's projections leave them."""
@@ -46,11 +48,13 @@ class Case:
         ]
 
     def ours(self, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
-        return ops.scaled_dot_product_attention(q, k, v, is_causal=self.causal, enable_gqa=True)
+        return ops.scaled_dot_product_attention(q, k, v, self.mask, is_causal=self.causal, enable_gqa=True)
 
     def theirs(self, backend: SDPBackend, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
         with sdpa_kernel(backend):
-            return scaled_dot_product_attention(q, k, v, is_causal=self.causal, enable_gqa=q.shape[1] > k.shape[1])
+            mask = self.mask if self.mask is None or self.mask.dtype == torch.bool else self.mask.to(q.dtype)
+            grouped = q.shape[1] > k.shape[1]
+            return scaled_dot_product_attention(q, k, v, mask, is_causal=self.causal, enable_gqa=grouped)
 
     def row(self, group: str) -> Row:
         shape = f"{self.batches}x{self.heads}/{self.heads // self.group}x{self.keys}x{self.features}"
@@ -73,6 +77,13 @@ def caches(draw: random.Random, count: int) -> Iterator[Case]:
         if 4 * case.batches * 4096 // group * keys <= LARGEST_CACHE:
             count -= 1
             yield case
+
+
+def masked(draw: random.Random, count: int) -> Iterator[Case]:
+    """All heads and batches share a mask, which is of bools and of numbers in turn."""
+    for i, case in enumerate(prompts(draw, count)):
+        numbers = torch.randn(case.queries, case.keys, device="cuda", dtype=torch.bfloat16)
+        yield replace(case, group=1, causal=False, mask=numbers if i % 4 < 2 else numbers < 1)
 
 
 def results(attend: Attend, operands: list[Tensor], with_gradients: bool) -> list[Tensor]:
@@ -102,7 +113,7 @@ def peers_of(case: Case, operands: list[Tensor], with_gradients: bool) -> tuple[
 
     peers: dict[str, Attend] = {}
     theirs = []
-    for name, backend in PEERS.items():
+    for name, backend in (PEERS if case.mask is None else MASKED_PEERS).items():
         try:
             theirs.append(errors(partial(case.theirs, backend)))
             peers[name] = partial(case.theirs, backend)
@@ -170,14 +181,14 @@ def suite(seed: int, groups: list[str]) -> Iterator[Row]:
     torch.manual_seed(seed)
     drawn = {"forward": [*prompts(draw, 24)], "backward": [*prompts(draw, 12)], "decode": [*caches(draw, 12)]}
     for group in groups:
-        for case in drawn[group]:
+        for case in masked(draw, 12) if group == "masked" else drawn[group]:
             if group == "decode":
                 gigabytes = 4e-9 * case.batches * case.heads / case.group * case.keys * case.features
                 yield against_the_faster(group, case, gigabytes)
                 yield with_pages(case, gigabytes)
             else:
                 scores = case.batches * case.heads * case.queries * case.keys / (2 if case.causal else 1)
-                products = 2 if group == "forward" else 5
+                products = 5 if group == "backward" else 2
                 yield against_the_faster(group, case, 2e-12 * products * scores * case.features)
 
 
@@ -196,7 +207,7 @@ def main() -> None:
     of_large = list(large_scores()) if "backward" in options.groups else []
     if of_large:
         print("error over the peers', with large scores:", *(f"{ratio:.2f}" for ratio in of_large), flush=True)
-    line = "{group:9} {shape:20} {layout:6} {rate:7.1f} {peer_rate:7.1f} {ratio:6.3f}  {peer:14}"
+    line = "{group:9} {shape:20} {layout:6} {rate:7.1f} {peer_rate:7.1f} {ratio:6.3f}  {peer:16}"
     rows = []
     for row in suite(options.seed, options.groups):
         error = f" error {row['error_ratio']:.2f}" if "error_ratio" in row else ""

@@ -67,6 +67,10 @@
 /// `static_assert` on an expression whose type holds the answer, even if its operands are run-time objects.
 #define TILEWORK_STATIC_ASSERT_V(condition, ...) static_assert(decltype(condition)::value __VA_OPT__(, ) __VA_ARGS__)
 
+/// For a lambda whose fragments would otherwise go to local memory, or that uses an `AnyWidthAccumulator`, whose names
+/// exist only in the kernel's own body.
+#define TILEWORK_DETAIL_INLINED __attribute__((always_inline))
+
 namespace tilework {
 
 using std::int64_t;

@@ -84,17 +84,18 @@ def test_it_takes_any_view():
     assert_trains_alike(on_views(ops.scaled_dot_product_attention), on_views(sdpa), normal(1, 20, 2, 2), normal(41))
 
 
-@pytest.mark.parametrize("kind", [torch.bool, torch.float16])
-def test_a_mask_broadcasts_and_a_row_without_keys_gives_zeros(kind):
-    seen = torch.rand(2, 1, 40, 20, device=DEVICE).mT < 0.7
+@pytest.mark.parametrize(("kind", "adjacent"), [(torch.bool, False), (torch.bool, True), (torch.float16, True)])
+def test_a_mask_broadcasts_and_a_row_without_keys_gives_zeros(kind, adjacent):
+    seen = torch.rand(2, 1, 140, 130, device=DEVICE).mT < 0.7
+    seen = seen.contiguous() if adjacent else seen
     seen[0, 0, 3] = False
     mask = seen if kind == torch.bool else torch.randn_like(seen, dtype=kind).masked_fill(~seen, -torch.inf)
     assert_trains_alike(
         lambda *x: (ops.scaled_dot_product_attention(*x, mask),),
         lambda *x: (sdpa(*x, mask if kind == torch.bool else mask.double()),),
-        normal(2, 2, 20),
-        normal(2, 2, 40),
-        normal(2, 2, 40),
+        normal(2, 2, 130),
+        normal(2, 2, 140),
+        normal(2, 2, 140),
     )
 
 

@@ -142,8 +142,7 @@ class BackwardConsumer {
     start_scores<0>(stage, weights);
     start_scores<1>(stage, gradient);
     // A variant's slope goes into the gradient as the weights are computed. Otherwise they need not wait for it.
-    if constexpr (ChangesScores<Variant>) await_gradient(stage, gradient);
-    warpgroup_wait<1>();
+    ChangesScores<Variant> ? await_gradient(stage, gradient) : warpgroup_wait<1>();
     weigh(stage, head, column, weights, gradient);
     if constexpr (!ChangesScores<Variant>) await_gradient(stage, gradient);
     multiply(gradient, weights);
@@ -260,7 +259,7 @@ class BackwardConsumer {
   TILEWORK_DEVICE void weigh(Stage stage, int head, int column, Scores& scores, Scores& factors) const {
     warpgroup_fence_operand(scores);
     auto const row_of = [&](int row) { return ScoreRow{head, item_->first_row + row}; };
-    job_.rules.template vary<T::keeps_keys>(
+    job_.rules.template vary<T::keeps_keys, 16>(
         mine(), scores, item_->sequence, row_of, column, [&](int row, int at_column, float score, auto at) {
           if constexpr (ChangesScores<Variant>)
             rows_and_columns(mine(), factors)(row, at_column) *= job_.rules.variant.slope(score, at);

@@ -6,12 +6,13 @@
 
 namespace tilework::detail::attention {
 
-/// Three stages keep the memory busy, and below 256 features leave room for the next kernel to start. More were slower.
+/// About 100 KB of stages keep the memory busy, and below 256 features leave room for the next kernel to start. More
+/// are slower, above all with pages.
 template <int Features>
 struct DecodeChoices {
   static constexpr int warpgroups = 1;
   static constexpr int keys = Features == 64 ? 128 : 64;
-  static constexpr int stages = 3;
+  static constexpr int stages = Features == 256 ? 2 : 3;
   static constexpr int query_stages = 1;
   static constexpr bool queries_in_registers = Features < 256;
 };

@@ -36,6 +36,8 @@ struct ForwardTiling {
   static constexpr int queries = 64 * warpgroups, keys = Chosen::keys;
   static constexpr bool queries_in_registers = Chosen::queries_in_registers;
   static constexpr int threads = (warpgroups + 1) * warpgroup_size;
+  /// The longest `Run` of `ScoreRules::vary` with which nothing spills.
+  static constexpr int variant_run = warpgroups == 1 ? 16 : one_run;
 
   using Team = WarpgroupTeam<warpgroups>;
   using Turns = WarpgroupTurns<warpgroups, Team::first_free_barrier>;
@@ -166,7 +168,10 @@ TILEWORK_DEVICE void consume_forward(Job const& job, Storage& shared) {
     if constexpr (T::queries_in_registers) {
       gemm(score_mma, held_queries, of_keys, scores);
     } else {
-      gemm(score_mma, ours.partition_A(get<0>(queries.tiles(query_stage))), of_keys, scores);
+      // The shuffle keeps the queries' many descriptors from being held through the loop, where a variant needs room.
+      auto stage = query_stage;
+      if constexpr (decltype(Job::rules)::varies) stage.index = __shfl_sync(~0U, stage.index, 0);
+      gemm(score_mma, ours.partition_A(get<0>(queries.tiles(stage))), of_keys, scores);
     }
     warpgroup_commit_batch();
   };
@@ -181,12 +186,13 @@ TILEWORK_DEVICE void consume_forward(Job const& job, Storage& shared) {
     warpgroup_commit_batch();
   };
   // Once the scores are complete.
-  auto const weigh = [&](Span plain, int first_key) {
+  auto const weigh = [&](Span plain, int first_key) TILEWORK_DETAIL_INLINED {
     warpgroup_fence_operand(scores);
     keys.release_after_wgmma(key_stage);
     int const next = item->template shown_up_to<T::keys>(key - T::keys, job.rules);
     if (!T::queries_in_registers && next < first_key) queries.release_after_wgmma(query_stage);
-    item->adjust(mine, scores, job.rules, [&](int row) { return job.row_of(*item, row); }, key, plain);
+    auto const row_of = [&](int row) { return job.row_of(*item, row); };
+    item->template adjust<T::variant_run>(mine, scores, job.rules, row_of, key, plain);
     softmax.weigh(mine, scores, job.rules.exponent_scale);
     warpgroup_fence_operand(scores);
     keys_left = item->sequence.keys() - key;

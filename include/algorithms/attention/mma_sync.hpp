@@ -13,11 +13,12 @@
 
 namespace tilework::detail::attention {
 
-/// Its 96 KB of shared memory fit every card from sm_80 on.
+/// At most 96 KB of shared memory, which every card has from sm_80 on. With 128 features, 64 keys would leave a variant
+/// no registers, and an A100 no room for a second block.
 template <class T, int Features>
 struct MmaSyncAttention {
   using Element = T;
-  static constexpr int queries = Features > 128 ? 64 : 128, keys = queries / 2;
+  static constexpr int queries = Features > 128 ? 64 : 128, keys = Features == 128 ? 48 : queries / 2;
   static constexpr int warps = 4, threads = warps * warp_size;
   static constexpr int shared_bytes = 2 * Features * (queries + 4 * keys);
 
@@ -84,7 +85,7 @@ TILEWORK_DEVICE void attend_by_mma_sync(Job const& job, QueryTile const& item) {
     Tensor scores = partition_fragment_C(mine, Shape<Int<T::queries>, Int<T::keys>>{});
     clear(scores);
     staged_gemm(mine, q, k(stage), scores);
-    item.adjust(mine, scores, job.rules, row_of, key, item.plain);
+    item.template adjust<one_run>(mine, scores, job.rules, row_of, key, item.plain);
     softmax.weigh(mine, scores, job.rules.exponent_scale);
     softmax.rescale(mine, output);
     staged_gemm(mine, accumulator_as_A(mine, scores), select<1, 0>(v(stage)), output);

@@ -1,6 +1,7 @@
 // What happens to a tile of scores before the softmax: the variant, and then the window.
 #pragma once
 
+#include "../../atom/opaque.hpp"
 #include "../online_softmax.hpp"
 #include "sequence.hpp"
 #include "variants.hpp"
@@ -22,8 +23,18 @@ TILEWORK_DEVICE float rounded_product(float a, float b) {
 #endif
 }
 
+/// For each of a thread's columns, as `rows_and_columns` counts them, how far it lies after its first: a constant.
+template <class Mine, TensorLike Scores>
+TILEWORK_DEVICE int column_offset(Mine const& mine, Scores const& scores, int column) {
+  return int(get<1>(rows_and_columns(mine, accumulator_coordinates(mine.get_slice(_0{}), scores))(0, column)));
+}
+
+/// A `Run` that takes all of a thread's columns.
+constexpr int one_run = 256;
+
 template <class Variant>
 struct ScoreRules {
+  static constexpr bool varies = ChangesScores<Variant> || MasksScores<Variant>;
   Variant variant;
   float scale;
   float exponent_scale =
@@ -56,41 +67,50 @@ struct ScoreRules {
   }
 
   /// Applies the variant to a tile whose row `r` is `row_of(r)`. `each(row, column, score, place)` sees every scaled
-  /// score before it changes, with the indices of `rows_and_columns`.
-  template <bool Transposed, class Mine, TensorLike Scores, class RowOf, class Each>
+  /// score before it changes, with the indices of `rows_and_columns`. Columns past the sequence may be left as they
+  /// are.
+  ///
+  /// The compiler starts the work on all scores at once, to hide the variant's loads, and has no registers for that. It
+  /// moves none across a branch, so one follows each `Run` of a thread's columns.
+  template <bool Transposed, int Run, class Mine, TensorLike Scores, class RowOf, class Each>
   TILEWORK_DEVICE void vary(Mine const& mine, Scores& scores, Sequence const& s, RowOf const& row_of, int first_column,
                             Each const& each) const {
-    if constexpr (ChangesScores<Variant> || MasksScores<Variant>) {
-      if (s.keys() == 0) return;
+    if constexpr (varies) {
+      Band const band = Transposed ? s.band.transposed() : s.band;
       Tensor matrix = rows_and_columns(mine, scores);
       Tensor places = rows_and_columns(mine, accumulator_coordinates(mine, scores));
+      int const origin = first_column + int(get<1>(places(0, 0)));
+      ScoreRow rows[decltype(size<0>(matrix))::value];
       TILEWORK_UNROLL
-      for (int row = 0; row < size<0>(matrix); ++row) {
-        auto const [head, position] = row_of(int(get<0>(places(row, 0))));
+      for (int row = 0; row < size<0>(matrix); ++row) rows[row] = row_of(int(get<0>(places(row, 0))));
+      auto const through = [&](bool whole, int run) TILEWORK_DETAIL_INLINED {
         TILEWORK_UNROLL
         for (int column = 0; column < size<1>(matrix); ++column) {
-          int const other = first_column + int(get<1>(places(row, column)));
+          int const offset = column_offset(mine, scores, column);
+          if (column % run == 0 && int(opaque(first_column)) + offset >= band.columns) return;
           // A variant may index arrays, so a place past the edge is asked for as the one at the edge.
-          int const query = min(Transposed ? other : position, s.queries() - 1);
-          int const key = min(Transposed ? position : other, s.keys() - 1);
-          AttentionPlace const at{s.batch, head, query, key, key - query - s.own_key};
-          float& score = matrix(row, column);
-          if constexpr (ChangesScores<Variant>) {
-            each(row, column, score * scale, at);
-            score = rounded_product(variant.score(score * scale, at), log2_e);
+          int const other = whole ? origin + offset : min(origin + offset, band.columns - 1);
+          TILEWORK_UNROLL
+          for (int row = 0; row < size<0>(matrix); ++row) {
+            int const position = min(rows[row].position, band.rows - 1);
+            int const query = Transposed ? other : position;
+            int const key = Transposed ? position : other;
+            SteppedPlace const at{{s.batch, rows[row].head, query, key, key - query - s.own_key},
+                                  whole && !Transposed ? offset : 0};
+            float& score = matrix(row, column);
+            if constexpr (ChangesScores<Variant>) {
+              each(row, column, score * scale, at);
+              score = rounded_product(variant.score(score * scale, at), log2_e);
+            }
+            if constexpr (MasksScores<Variant>) score = variant.sees(at) ? score : -infinity;
           }
-          if constexpr (MasksScores<Variant>) score = variant.sees(at) ? score : -infinity;
         }
-      }
+      };
+      bool const whole = first_column + size<1>(accumulator_shape(mine, scores)) <= band.columns;
+      whole ? through(true, Run) : through(false, 2);
     }
   }
 };
-
-/// For each of a thread's columns, as `rows_and_columns` counts them, how far it lies after its first: a constant.
-template <class Mine, TensorLike Scores>
-TILEWORK_DEVICE int column_offset(Mine const& mine, Scores const& scores, int column) {
-  return int(get<1>(rows_and_columns(mine, accumulator_coordinates(mine.get_slice(_0{}), scores))(0, column)));
-}
 
 /// Gives −∞ to the scores outside the band, where `plain` is the columns that all rows see.
 template <class Mine, TensorLike Scores, class RowOf>
@@ -153,10 +173,10 @@ struct QueryTile {
   }
 
   /// Readies the scores of the keys from `key` on for the softmax.
-  template <class Mine, TensorLike Scores, class Variant, class RowOf>
+  template <int Run, class Mine, TensorLike Scores, class Variant, class RowOf>
   TILEWORK_DEVICE void adjust(Mine const& mine, Scores& scores, ScoreRules<Variant> const& rules, RowOf const& row_of,
                               int key, Span unmasked) const {
-    rules.template vary<false>(mine, scores, sequence, row_of, key, [](auto&&...) {});
+    rules.template vary<false, Run>(mine, scores, sequence, row_of, key, [](auto&&...) {});
     mask_band(mine, scores, sequence.band, unmasked, row_of, key);
   }
 };

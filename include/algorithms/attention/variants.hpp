@@ -9,6 +9,9 @@
 #include <cmath>
 
 #include "../../atom/fast_math.hpp"
+#include "../../atom/widen.hpp"
+#include "../../layout/integer.hpp"
+#include "arguments.hpp"
 
 namespace tilework {
 
@@ -22,6 +25,15 @@ struct AttentionPlace {
 struct AttentionTile {
   int batch, head, first_query, last_query, first_key, last_key;
 };
+
+namespace detail::attention {
+
+/// A place as the kernels give it. Its key is a constant `step` after one that many of a thread's places share.
+struct SteppedPlace : AttentionPlace {
+  int step = 0;
+};
+
+}  // namespace detail::attention
 
 /// No change.
 struct PlainAttention {};
@@ -48,6 +60,34 @@ struct Alibi {
     return score - rates[at.head] * fabsf(float(at.distance));
   }
   TILEWORK_DEVICE static float slope(float /*score*/, AttentionPlace /*at*/) { return 1; }
+};
+
+/// An array of (batch, head, query, key) in device memory, whose strides may be 0. A `bool` or a byte says whether the
+/// query sees the key, and any other number is added to the score. Adjacent keys are the faster.
+template <class T, Integral KeyStride = _1>
+struct ScoreMask {
+  HeadArray<T const> array;
+  KeyStride key_stride = {};
+
+  template <std::derived_from<AttentionPlace> Place>
+    requires(!detail::AnyOf<T, bool, std::uint8_t>)
+  TILEWORK_DEVICE float score(float score, Place const& at) const {
+    return score + float(element(at));
+  }
+  TILEWORK_DEVICE static float slope(float /*score*/, AttentionPlace /*at*/) { return 1; }
+  template <std::derived_from<AttentionPlace> Place>
+    requires detail::AnyOf<T, bool, std::uint8_t>
+  TILEWORK_DEVICE bool sees(Place const& at) const {
+    return element(at) != 0;
+  }
+
+ private:
+  /// The step becomes the load's own offset, so that a row's loads share one address.
+  template <class Place>
+  TILEWORK_DEVICE T element(Place const& place) const {
+    detail::attention::SteppedPlace const at{place};
+    return (array.at(at.batch, at.head, at.query) + (at.key - at.step) * key_stride)[at.step * key_stride];
+  }
 };
 
 namespace detail::attention {

@@ -7,9 +7,6 @@
 
 #include "wgmma.hpp"
 
-/// For a lambda that uses the accumulator, whose names exist only in the kernel's own body.
-#define TILEWORK_DETAIL_INLINED __attribute__((always_inline))
-
 namespace tilework::detail {
 
 /// The names of so many registers from `First` on, each after a comma unless it `Opens` the list.

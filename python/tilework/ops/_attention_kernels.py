@@ -28,10 +28,8 @@ def _new_like(x: Tensor) -> Tensor:
 
 
 @functools.cache
-def _instance(
-    name: str, dtype: torch.dtype, features: int, mask: torch.dtype | None, *flags: bool
-) -> Callable[..., int]:
-    instance: Callable[..., int] = getattr(_kernels, name)[(dtype, features, mask or "void", *flags)]
+def _instance(name: str, dtype: torch.dtype, features: int, mask: torch.dtype | None, kind: int) -> Callable[..., int]:
+    instance: Callable[..., int] = getattr(_kernels, name)[(dtype, features, mask or "void", kind)]
     return instance
 
 
@@ -41,7 +39,9 @@ def _start(
     if mask is not None and mask.dtype == torch.bool:
         mask = mask.view(torch.uint8)
     q = arrays[0]
-    function = _instance(name, q.dtype, q.shape[3], None if mask is None else mask.dtype, cap > 0, alibi is not None)
+    # As `variant_of` numbers them.
+    kind = (cap > 0) + 2 * (alibi is not None) if mask is None else 4 + (mask.stride(3) != 1 and mask.shape[3] > 1)
+    function = _instance(name, q.dtype, q.shape[3], None if mask is None else mask.dtype, kind)
     _family.start(function, *arrays, mask, alibi, *others)
 
 

@@ -4,6 +4,7 @@
 // is its size. Otherwise it is 0.
 #include <optional>
 #include <tilework/attention.hpp>
+#include <tuple>
 
 namespace operators {
 
@@ -16,36 +17,13 @@ template <class T>
 using Vector = GlobalTensor<T, Shape<int64_t>>;
 using Table = GlobalTensor<int const, Shape<int, int>>;
 
-/// Caps the scores, adds ALiBi, and applies a mask: one of bytes hides keys, and one of numbers is added.
-template <class Mask, bool Caps, bool HasAlibi>
-struct Variant {
-  static constexpr bool selects = std::is_same_v<Mask, std::uint8_t>;
-  static constexpr bool adds = !selects && !std::is_void_v<Mask>;
-
+/// Caps the scores, and then adds ALiBi.
+struct CappedAlibi {
   SoftCap cap;
   Alibi alibi;
-  HeadArray<std::conditional_t<selects || adds, Mask, char> const> mask;
-  int64_t key_stride;
 
-  TILEWORK_DEVICE float score(float score, AttentionPlace at) const
-    requires(Caps || HasAlibi || adds)
-  {
-    if constexpr (Caps) score = cap.score(score, at);
-    if constexpr (HasAlibi) score = alibi.score(score, at);
-    if constexpr (adds) score += float(mask_at(at));
-    return score;
-  }
-  TILEWORK_DEVICE float slope(float score, AttentionPlace at) const { return Caps ? cap.slope(score, at) : 1; }
-  TILEWORK_DEVICE bool sees(AttentionPlace at) const
-    requires selects
-  {
-    return mask_at(at) != 0;
-  }
-
- private:
-  TILEWORK_DEVICE auto mask_at(AttentionPlace at) const {
-    return mask.at(at.batch, at.head, at.query)[at.key * key_stride];
-  }
+  TILEWORK_DEVICE float score(float score, AttentionPlace at) const { return alibi.score(cap.score(score, at), at); }
+  TILEWORK_DEVICE float slope(float score, AttentionPlace at) const { return cap.slope(score, at); }
 };
 
 template <TensorLike Array>
@@ -62,14 +40,17 @@ auto* data_of(std::optional<Array> const& x) {
 template <class Mask>
 using MaskOf = std::optional<Heads<std::conditional_t<std::is_void_v<Mask>, std::uint8_t, Mask> const>>;
 
-template <class Mask, bool Caps, bool HasAlibi>
+/// A `Kind` of variant below these is 1 for a cap plus 2 for ALiBi. A mask comes alone.
+constexpr int mask_of_adjacent_keys = 4, mask_of_any_strides = 5;
+
+template <class Mask, int Kind>
 auto variant_of(MaskOf<Mask> const& mask, float cap, float const* rates) {
-  if constexpr (!std::is_void_v<Mask>) {
-    return Variant<Mask, Caps, HasAlibi>{{cap}, {rates}, array_of(*mask), stride<3>(*mask)};
-  } else if constexpr (Caps || HasAlibi) {
-    return Variant<Mask, Caps, HasAlibi>{{cap}, {rates}, {}, 0};
+  if constexpr (Kind == mask_of_adjacent_keys) {
+    return ScoreMask<Mask>{array_of(*mask)};
+  } else if constexpr (Kind == mask_of_any_strides) {
+    return ScoreMask<Mask, int64_t>{array_of(*mask), stride<3>(*mask)};
   } else {
-    return PlainAttention{};
+    return std::get<Kind>(std::tuple{PlainAttention{}, SoftCap{cap}, Alibi{rates}, CappedAlibi{{cap}, {rates}}});
   }
 }
 
@@ -98,7 +79,7 @@ inline AttentionOptions options_of(std::optional<Vector<std::uint8_t>> const& wo
   return {stream, DeviceWorkspace{data_of(workspace), workspace ? std::size_t(size(*workspace)) : 0}};
 }
 
-template <class T, int Features, class Mask, bool Caps, bool HasAlibi>
+template <class T, int Features, class Mask, int Kind>
 std::size_t forward(Heads<T const> q, Heads<T const> k, Heads<T const> v, Heads<T> out, Heads<float> log_sum_exp,
                     MaskOf<Mask> mask, std::optional<Vector<float const>> alibi,
                     std::optional<Vector<int const>> query_starts, std::optional<Vector<int const>> key_starts,
@@ -107,13 +88,12 @@ std::size_t forward(Heads<T const> q, Heads<T const> k, Heads<T const> v, Heads<
   auto const a = arguments_of<T>(q, k, v, array_of(out), array_of(log_sum_exp), scale, {before, after, from_start},
                                  query_starts, key_starts);
   if (!workspace) return attention_workspace_bytes<Features>(a);
-  launch_attention<Features>(a, options_of(workspace, stream),
-                             variant_of<Mask, Caps, HasAlibi>(mask, cap, data_of(alibi)));
+  launch_attention<Features>(a, options_of(workspace, stream), variant_of<Mask, Kind>(mask, cap, data_of(alibi)));
   return 0;
 }
 
 /// With a table, `k` and `v` have pages for batches.
-template <class T, int Features, class Mask, bool Caps, bool HasAlibi>
+template <class T, int Features, class Mask, int Kind>
 std::size_t decode(Heads<T const> q, Heads<T const> k, Heads<T const> v, Heads<T> out, Heads<float> log_sum_exp,
                    MaskOf<Mask> mask, std::optional<Vector<float const>> alibi,
                    std::optional<Vector<int const>> lengths, std::optional<Table> table, float scale, float cap,
@@ -127,11 +107,11 @@ std::size_t decode(Heads<T const> q, Heads<T const> k, Heads<T const> v, Heads<T
   }
   if (std::size_t const bytes = workspace ? 0 : attention_decode_workspace_bytes<Features>(a, cache)) return bytes;
   launch_attention_decode<Features>(a, cache, options_of(workspace, stream),
-                                    variant_of<Mask, Caps, HasAlibi>(mask, cap, data_of(alibi)));
+                                    variant_of<Mask, Kind>(mask, cap, data_of(alibi)));
   return 0;
 }
 
-template <class T, int Features, class Mask, bool Caps, bool HasAlibi>
+template <class T, int Features, class Mask, int Kind>
 std::size_t backward(Heads<T const> q, Heads<T const> k, Heads<T const> v, Heads<T> out, Heads<float> log_sum_exp,
                      Heads<T const> of_out, std::optional<Heads<float const>> of_log_sum_exp, Heads<T> of_q,
                      Heads<T> of_k, Heads<T> of_v, MaskOf<Mask> mask, std::optional<Vector<float const>> alibi,
@@ -145,8 +125,7 @@ std::size_t backward(Heads<T const> q, Heads<T const> k, Heads<T const> v, Heads
   if (!workspace) return attention_backward_workspace_bytes<Features>(a, options);
   AttentionGradients<T> gradients{array_of(of_out), array_of(of_q), array_of(of_k), array_of(of_v)};
   if (of_log_sum_exp) gradients.log_sum_exp = array_of(*of_log_sum_exp);
-  launch_attention_backward<Features>(a, gradients, options,
-                                      variant_of<Mask, Caps, HasAlibi>(mask, cap, data_of(alibi)));
+  launch_attention_backward<Features>(a, gradients, options, variant_of<Mask, Kind>(mask, cap, data_of(alibi)));
   return 0;
 }
 
