@@ -66,6 +66,13 @@ __global__ void __launch_bounds__(row_threads) prepare_backward_kernel(Preparati
   if (int const row = int(threadIdx.x); row < tile) {
     float const logarithm = row < rows ? *p.log_sum_exp.at(s.outer, head, position + row) : -infinity;
     bool const weighs = logarithm != -infinity;
+    // The weights are computed again from the logarithm, whose last bit here is worth an eighth of them.
+    if (checked && weighs && fabsf(logarithm) > 0x1p20F && deltas[row] != 0) {
+      fail_in_batch(
+          "attention: in batch %d and head %d, the scores of query %d are all so far from 0 that its gradients would "
+          "be wrong; hide keys with -infinity",
+          s.batch, head, first + row);
+    }
     bool const has_own = weighs && p.log_sum_exp_gradient.data != nullptr;
     p.statistics.exponents[index + row] = weighs ? logarithm * log2_e : infinity;
     p.statistics.deltas[index + row] =

@@ -10,6 +10,7 @@
 #include "../../atom/machine.hpp"
 #include "../runtime/footprint.hpp"
 #include "sequence.hpp"
+#include "variants.hpp"
 
 namespace tilework::detail::attention {
 
@@ -154,6 +155,23 @@ AttentionSizes checked_sizes(AttentionArguments<Element> const& a) {
   if ((double(sizes.outer()) * max(a.queries, a.keys) / 4 + a.batches) * a.heads > 2e9)
     refuse_attention("batches × heads × positions must be less than 8 × 10^9");
   return sizes;
+}
+
+/// Tests the library's own variants, if the call has any score.
+template <class Variant>
+void require_usable([[maybe_unused]] Variant const& variant, AttentionSizes const& sizes) {
+  if (sizes.batches == 0 || sizes.heads == 0 || sizes.queries == 0 || sizes.keys == 0) return;
+  if constexpr (std::derived_from<Variant, SoftCap>) {
+    if (float const cap = static_cast<SoftCap const&>(variant).cap; !(cap > 0 && std::isfinite(cap)))
+      refuse_attention("the cap is " + std::to_string(cap) + ", but must be positive and finite");
+  }
+  if constexpr (std::derived_from<Variant, Alibi>) {
+    if (static_cast<Alibi const&>(variant).rates == nullptr) refuse_attention("the rates of Alibi are a null pointer");
+  }
+  auto const array_of = []<class T, class KeyStride>(ScoreMask<T, KeyStride> const& mask) { return mask.array; };
+  if constexpr (std::invocable<decltype(array_of), Variant>) {
+    if (array_of(variant).data == nullptr) refuse_attention("the array of the ScoreMask is a null pointer");
+  }
 }
 
 template <int Features, class Element>

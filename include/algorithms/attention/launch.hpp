@@ -17,6 +17,7 @@ void launch_attention(AttentionArguments<Element> const& a, AttentionOptions con
   namespace attention = detail::attention;
   attention::require_variant<Variant>();
   attention::AttentionSizes const sizes = attention::checked_forward<Features>(a);
+  attention::require_usable(variant, sizes);
   if (a.batches == 0 || a.heads == 0 || a.queries == 0) return;
   DeviceDescription const device = attention::device_for<File>(options);
   if (!device.has_wgmma) return attention::forward_by_mma_sync<Features, File>(a, sizes, device, options, variant);
@@ -43,6 +44,7 @@ void launch_attention_backward(AttentionArguments<Element> const& a, AttentionGr
                 "attention: for the backward pass, a variant that has score needs its derivative, float "
                 "slope(float, AttentionPlace) const");
   attention::AttentionSizes const sizes = attention::checked_backward<Features>(a, gradients);
+  attention::require_usable(variant, sizes);
   if (a.batches == 0 || a.heads == 0) return;
   DeviceDescription const device = attention::device_for<File>(options);
   attention::BackwardCall<Element, Features, Variant, File>(a, gradients, sizes, device, options, variant).run();
@@ -56,6 +58,7 @@ void launch_attention_decode(AttentionArguments<Element> const& a, AttentionCach
   namespace attention = detail::attention;
   attention::require_variant<Variant>();
   attention::AttentionSizes const sizes = attention::checked_decode<Features>(a, cache);
+  attention::require_usable(variant, sizes);
   if (a.batches == 0 || a.heads == 0 || a.queries == 0) return;
   DeviceDescription const device = attention::device_for<File>(options);
   using Tiling = attention::ForwardTiling<Element, Features, attention::DecodeChoices<Features>>;

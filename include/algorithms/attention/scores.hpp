@@ -107,7 +107,7 @@ struct ScoreRules {
         }
       };
       bool const whole = first_column + size<1>(accumulator_shape(mine, scores)) <= band.columns;
-      whole ? through(true, Run) : through(false, 2);
+      whole ? through(true, has_scattered_loads<Variant> ? min(Run, 8) : Run) : through(false, 2);
     }
   }
 };

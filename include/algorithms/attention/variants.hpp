@@ -66,8 +66,19 @@ struct Alibi {
 /// query sees the key, and any other number is added to the score. Adjacent keys are the faster.
 template <class T, Integral KeyStride = _1>
 struct ScoreMask {
-  HeadArray<T const> array;
+  static_assert(!std::is_integral_v<T> || detail::AnyOf<T, bool, std::uint8_t>,
+                "attention: a ScoreMask has bools or bytes that hide keys, or floating-point numbers to add");
+  HeadArray<T const> array;  ///< whose positions are the queries
   KeyStride key_stride = {};
+
+  TILEWORK_HOST_DEVICE ScoreMask(HeadArray<T const> const& rows) : array(rows) {
+    static_assert(StaticIntegral<KeyStride>, "attention: a ScoreMask<T, int64_t> needs its key stride after its array");
+  }
+  TILEWORK_HOST_DEVICE ScoreMask(HeadArray<T const> const& rows, int64_t stride) : array(rows) {
+    static_assert(!StaticIntegral<KeyStride>,
+                  "attention: a mask that is given a key stride is a ScoreMask<T, int64_t>");
+    if constexpr (!StaticIntegral<KeyStride>) key_stride = KeyStride(stride);
+  }
 
   template <std::derived_from<AttentionPlace> Place>
     requires(!detail::AnyOf<T, bool, std::uint8_t>)
@@ -100,6 +111,12 @@ template <class V>
 concept MasksScores = requires(V const variant) { variant.sees(AttentionPlace{}); };
 template <class V>
 concept HidesTiles = requires(V const variant) { variant.hides(AttentionTile{}); };
+
+/// Whether each of a variant's loads takes two registers for its address.
+template <class V>
+constexpr bool has_scattered_loads = false;
+template <class T, RuntimeIntegral KeyStride>
+constexpr bool has_scattered_loads<ScoreMask<T, KeyStride>> = true;
 
 /// A member of one of these names that cannot be called as documented must not be passed over in silence.
 template <class V>

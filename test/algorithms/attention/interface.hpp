@@ -56,6 +56,17 @@ TEST_F(Attention, RefusesABadArgumentByNameBeforeAnyLaunch) {
   EXPECT_TRUE(is_untouched(problem.out) && is_untouched(problem.d_q));
 }
 
+#if !defined(__CUDACC__)
+TEST_F(Attention, ReportsALogSumExpThatIsTooCoarseForGradients) {
+  Solved problem({1, 1, {5}, {9}}, random_);
+  Arguments const a = problem.arguments();
+  launch_attention<128>(a);
+  *a.log_sum_exp.at(0, 0, 3) = -1e9F;
+  EXPECT_THAT([&] { launch_attention_backward<128>(a, problem.gradients()); },
+              testing::ThrowsMessage<std::exception>(testing::HasSubstr("the scores of query 3 are all so far")));
+}
+#endif
+
 TEST_F(Attention, RefusesOutputsThatOverlap) {
   Solved problem({2, 2, {5, 5}, {9, 9}}, random_);
   Arguments a = problem.arguments();

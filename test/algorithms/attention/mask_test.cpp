@@ -1,9 +1,11 @@
-// The element that a `ScoreMask` reads for a place.
+// The library's variants: the element that a `ScoreMask` reads for a place, and what a call refuses of them.
 #include "support/target.hpp"
 // After the simulator's keywords.
+#include <gmock/gmock.h>
+
 #include <numeric>
 
-#include "algorithms/attention/variants.hpp"
+#include "algorithms/attention/checks.hpp"
 
 namespace {
 
@@ -28,6 +30,20 @@ TEST(ScoreMask, HidesKeysByBoolsThatAllQueriesMayShare) {
   bool const keys[] = {true, false, true};
   ScoreMask<bool> const padding{{keys}};
   for (int key = 0; key < 3; ++key) EXPECT_EQ(padding.sees(AttentionPlace{1, 2, 3, key, key - 3}), key != 1);
+}
+
+TEST(AttentionVariant, IsRefusedWithoutItsArrayOrItsCap) {
+  auto const refuses = [](auto const& variant, char const* cause) {
+    AttentionArguments<half_t> a;
+    a.queries = 1;
+    require_usable(variant, checked_sizes<64>(a));
+    a.keys = 1;
+    EXPECT_THAT([&] { require_usable(variant, checked_sizes<64>(a)); },
+                testing::ThrowsMessage<std::invalid_argument>(testing::HasSubstr(cause)));
+  };
+  refuses(ScoreMask<bool>(HeadArray<bool const>{}), "ScoreMask is a null pointer");
+  refuses(Alibi{}, "rates of Alibi are a null pointer");
+  refuses(SoftCap{}, "the cap is 0.0");
 }
 
 }  // namespace
