@@ -125,23 +125,28 @@ def peers_of(case: Case, operands: list[Tensor], with_gradients: bool) -> tuple[
 
 
 def only_backward(attend: Attend) -> Callable[..., Any]:
-    """The forward pass runs once for each set of operands."""
+    """The forward pass runs once for each set of operands.
+
+    Its stream is the backward pass's too, and a CUDA graph cannot capture the default one.
+    """
+    stream = torch.cuda.Stream()
     graphs: dict[int, tuple[Tensor, Tensor, list[Tensor]]] = {}
 
     def backward(q: Tensor, k: Tensor, v: Tensor, given: Tensor) -> Any:
         if id(q) not in graphs:
+            assert not torch.cuda.is_current_stream_capturing(), "the graph would time the forward pass too"
             inputs = [x.detach().requires_grad_() for x in (q, k, v)]
-            graphs[id(q)] = q, attend(*inputs), inputs
+            stream.wait_stream(torch.cuda.current_stream())
+            with torch.cuda.stream(stream):
+                graphs[id(q)] = q, attend(*inputs), inputs
         return torch.autograd.grad(*graphs[id(q)][1:], given, retain_graph=True)
 
     return backward
 
 
-def race(
-    ours: Callable[..., Any], peer: Callable[..., Any], operands: list[Tensor], work: float, graphs: bool | None
-) -> Row:
+def race(ours: Callable[..., Any], peer: Callable[..., Any], operands: list[Tensor], work: float) -> Row:
     # This check of every element finds what is missing or misplaced. The precision is judged in `peers_of`.
-    found = tilework.bench(ours, peer, operands, reference=peer, tolerance=0.5, rounds=7, graphs=graphs)
+    found = tilework.bench(ours, peer, operands, reference=peer, tolerance=0.5, rounds=7)
     rates = {"rate": work / found.seconds, "peer_rate": work / found.peer_seconds}
     return rates | {"ratio": found.ratio, "verified": found.verified}
 
@@ -150,9 +155,9 @@ def against_the_faster(group: str, case: Case, work: float) -> Row:
     operands, backward = case.operands(), group == "backward"
     peers, error_ratio = peers_of(case, operands, backward)
     races = {
-        name: race(only_backward(case.ours), only_backward(peer), operands, work, False)
+        name: race(only_backward(case.ours), only_backward(peer), operands, work)
         if backward
-        else race(case.ours, peer, operands[:3], work, None)
+        else race(case.ours, peer, operands[:3], work)
         for name, peer in peers.items()
     }
     name = min(races, key=lambda name: races[name]["ratio"])
@@ -170,7 +175,6 @@ def with_pages(case: Case, work: float) -> Row:
         lambda q, k, v, _k, _v, lengths, _table: ops.decode_attention(q, k, v, lengths)[0],
         [q, k, v, *pages, lengths, table.view(case.batches, -1)],
         work,
-        None,
     )
     return case.row("pages") | found | {"peer": "unpaged"}
 

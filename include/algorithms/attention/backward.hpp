@@ -142,6 +142,7 @@ class BackwardConsumer {
     start_scores<0>(stage, weights);
     start_scores<1>(stage, gradient);
     // A variant's slope goes into the gradient as the weights are computed. Otherwise they need not wait for it.
+    // One wait must not follow the other: ptxas would reserve the gradient's registers until the second.
     ChangesScores<Variant> ? await_gradient(stage, gradient) : warpgroup_wait<1>();
     weigh(stage, head, column, weights, gradient);
     if constexpr (!ChangesScores<Variant>) await_gradient(stage, gradient);
