@@ -10,7 +10,7 @@
 
 #include "../../atom/fast_math.hpp"
 #include "../../atom/widen.hpp"
-#include "../../layout/integer.hpp"
+#include "../../layout/constants.hpp"
 #include "arguments.hpp"
 
 namespace tilework {
